@@ -1,0 +1,31 @@
+/* Nacos's wire formats, HTTP, gRPC and UDP, to and from a node's typed requests. */
+#ifndef NACRE_API_H
+#define NACRE_API_H
+
+#include <nacre/http.h>
+#include <nacre/node.h>
+
+typedef struct nacre_api nacre_api;
+
+/* Everything is copied. */
+typedef struct nacre_api_options {
+    nacre_str context_path; /* "/nacos"; or empty */
+    nacre_http_limits limits;
+} nacre_api_options;
+
+nacre_api_options nacre_api_defaults(void);
+
+/* `env`, `net` and `node` outlive the result. */
+nacre_api *nacre_api_new(const nacre_env *env, const nacre_net *net, nacre_node *node,
+                         const nacre_api_options *options);
+
+/* Closes every connection. */
+void nacre_api_free(nacre_api *api);
+
+/* A connection to either client port. Returns the stream to which the host delivers its events. */
+nacre_stream *nacre_api_accept(nacre_api *api, const nacre_accepted *accepted);
+
+/* A datagram that came to the socket from which the host sends them. */
+void nacre_api_receive_datagram(nacre_api *api, nacre_address from, nacre_str data);
+
+#endif

@@ -1,0 +1,49 @@
+/* Typed requests and replies. HTTP v1, v2, v3 and gRPC are four spellings of these. */
+#ifndef NACRE_NODE_REQUEST_H
+#define NACRE_NODE_REQUEST_H
+
+#include <nacre/node/config.h>
+#include <nacre/node/namespace.h>
+#include <nacre/node/naming.h>
+#include <nacre/node/server.h>
+
+/* Borrowed for the `reply` call. The union is set on success, unless the operation says otherwise. */
+typedef struct nacre_reply {
+    nacre_status status;
+    nacre_str message; /* of a failure: the cause, for a person */
+    bool stale;        /* read from the copy of a member that is cut off from the majority */
+    union {
+        nacre_config_reply config;
+        nacre_namespace_reply space;
+        nacre_naming_reply naming;
+        nacre_server_reply server;
+    };
+} nacre_reply;
+
+/* The caller owns the request and all that it points to, and keeps them until `reply` is called or it cancels. */
+typedef struct nacre_request {
+    const nacre_operation *operation;
+    /* Called once, perhaps before nacre_node_submit() returns. It may free the request, and may not call the node. */
+    void (*reply)(struct nacre_request *request, const nacre_reply *reply);
+    nacre_session session;
+    nacre_str client_ip; /* as history and gray matching see it */
+    nacre_str user;
+    union {
+        nacre_config_request config;
+        nacre_namespace_request space;
+        nacre_naming_request naming;
+        nacre_server_request server;
+    };
+    struct {
+        uint64_t ticket;
+        bool stale;
+        void *state;
+    } node; /* the node's; zero at first */
+} nacre_request;
+
+void nacre_node_submit(nacre_node *node, nacre_request *request);
+
+/* Forgets a request that has not been answered. A write that it began may still take effect. */
+void nacre_node_cancel(nacre_node *node, nacre_request *request);
+
+#endif
