@@ -1,0 +1,87 @@
+/* Operations on configs. Reads are linearizable, or marked stale; writes are answered once a majority has them. */
+#ifndef NACRE_NODE_CONFIG_H
+#define NACRE_NODE_CONFIG_H
+
+#include <nacre/config/value.h>
+#include <nacre/node/operation.h>
+
+typedef struct nacre_config_settings {
+    uint64_t content_units_max; /* as Java counts characters */
+    uint64_t variants_max;      /* gray ones, of one config */
+    uint64_t listens_max;       /* keys of one connection or one long poll */
+    uint64_t history_days;      /* older entries go, but for each config's last ten */
+    uint64_t history_versions_max;
+    uint64_t history_bytes_max;
+    bool enforce_capacity; /* usage is always counted; the next four apply only with this */
+    uint64_t cluster_quota;
+    uint64_t space_quota;
+    uint64_t group_quota; /* in the default namespace */
+    uint64_t size_quota_bytes;
+} nacre_config_settings;
+
+nacre_config_settings nacre_config_default_settings(void);
+
+/* A key, and the MD5 of what the client holds for it: empty if nothing. */
+typedef struct nacre_config_listen {
+    nacre_config_key key;
+    nacre_str md5;
+} nacre_config_listen;
+
+/* Pages count from 1. */
+typedef struct nacre_config_page {
+    uint64_t number;
+    uint64_t size;
+} nacre_config_page;
+
+typedef struct nacre_config_request {
+    nacre_config value; /* most operations use only `value.key` */
+    nacre_str cas_md5;
+    nacre_str client_tag; /* the tag that a client carries, as opposed to one that it asks for */
+    const nacre_config_listen *listens;
+    size_t listen_count;
+    uint64_t hold_ms;
+    uint64_t id;
+    nacre_config_page page;
+} nacre_config_request;
+
+typedef struct nacre_config_reply {
+    const nacre_config *values;
+    const nacre_config_key *keys;
+    const nacre_config_change *changes;
+    size_t count; /* of whichever array the operation fills */
+    size_t total; /* on all pages */
+} nacre_config_reply;
+
+/* The config has changed. The namespace is spelled as the client spelled it when it listened. */
+typedef struct nacre_config_push {
+    nacre_config_key key;
+} nacre_config_push;
+
+/* Creates or replaces `value`; its author is the request's user, else `value.author`. With `cas_md5`, fails with
+ * NACRE_CONFLICT if the config exists with another MD5. NACRE_TOO_MANY past a quota or `variants_max`. */
+extern const nacre_operation nacre_op_config_publish;
+
+/* Removes the formal version of `value.key`, or the variant for `value.tag`. Succeeds if there is none. */
+extern const nacre_operation nacre_op_config_remove;
+
+/* Gives in `values[0]` the version of `value.key` that this client is served, or NACRE_NOT_FOUND. A `value.tag` that
+ * matches nothing is not found; a `client_tag` falls back to the formal version. */
+extern const nacre_operation nacre_op_config_get;
+
+/* Adds `listens` to the request's session, with `client_tag`. `keys` are those whose MD5 differs, spelled as in the
+ * request. Later changes are pushed. */
+extern const nacre_operation nacre_op_config_listen;
+
+/* Takes `listens` off the request's session. */
+extern const nacre_operation nacre_op_config_unlisten;
+
+/* A long poll: answers with `keys` as soon as one of `listens` differs, or with none after `hold_ms`. */
+extern const nacre_operation nacre_op_config_poll;
+
+/* A `page` of the history of `value.key` in `changes`, newest first, and the `total`. */
+extern const nacre_operation nacre_op_config_history_list;
+
+/* The entry `id` of the history of `value.key`, in `changes[0]`. NACRE_DENIED if it belongs to another config. */
+extern const nacre_operation nacre_op_config_history_get;
+
+#endif
