@@ -30,7 +30,7 @@ typedef struct nacre_raft_entry {
 
 enum {
     NACRE_RAFT_MEMBERS_MAX = 16,
-    NACRE_RAFT_NOTE_BYTES_MAX = 1024
+    NACRE_RAFT_MEMBERS_BYTES_MAX = 64 * 1024 /* encoded, with all notes */
 };
 
 typedef struct nacre_raft_member {
@@ -42,6 +42,7 @@ typedef struct nacre_raft_member {
 typedef struct nacre_raft_members {
     size_t count;
     nacre_raft_member items[NACRE_RAFT_MEMBERS_MAX];
+    nacre_str note; /* the host's, about the whole group */
 } nacre_raft_members;
 
 /* The ids must differ, and one member at least must be a voter. */
@@ -210,13 +211,15 @@ void nacre_raft_snapshot_read(nacre_raft *raft, uint64_t stream, const nacre_raf
 void nacre_raft_snapshot_written(nacre_raft *raft, uint64_t stream);
 void nacre_raft_snapshot_failed(nacre_raft *raft, uint64_t stream);
 
-/* Adds a member, or changes its `voter` or `note`; and removes one. A change is an entry that takes effect when
- * appended. Add a member as a learner, and promote it once its progress is `current`. A leader that takes its own vote
- * away hands over when that commits. Both fail with NACRE_NOT_LEADER, NACRE_ILLEGAL (no voter would remain), or
- * NACRE_BUSY until the last change and an entry of this term are committed; besides, NACRE_INVALID (id 0),
- * NACRE_TOO_LARGE (the note), NACRE_TOO_MANY and NACRE_NOT_FOUND. */
-NACRE_MUST_CHECK nacre_status nacre_raft_set_member(nacre_raft *raft, const nacre_raft_member *member, uint64_t *index);
-NACRE_MUST_CHECK nacre_status nacre_raft_remove_member(nacre_raft *raft, uint64_t id, uint64_t *index);
+/* Proposes `next` as the whole membership; it takes effect when appended. One member at most may gain or lose a vote,
+ * while learners and notes change freely. Add a member as a learner, and promote it once its progress is `current`. A
+ * leader that takes its own vote away hands over when that commits. A removed member idles, and may never hear of it.
+ * Fails with NACRE_NOT_LEADER, NACRE_ILLEGAL, NACRE_TOO_LARGE, or NACRE_BUSY until the last change and an entry of this
+ * term are committed. */
+NACRE_MUST_CHECK nacre_status nacre_raft_change(nacre_raft *raft, const nacre_raft_members *next, uint64_t *index);
+
+/* Starts an election now, without a pre-vote, unless this member leads or has no vote. It deposes a healthy leader. */
+void nacre_raft_campaign(nacre_raft *raft, uint64_t now_ms);
 
 /* Hands leadership to the voter `to`, or with 0 to the best placed one. Fails with NACRE_NOT_LEADER, or NACRE_NOT_FOUND
  * if no such other voter is in touch. */
@@ -275,6 +278,31 @@ typedef struct nacre_raft_progress {
 
 /* False unless this member leads and `id` is a member, itself included. */
 NACRE_MUST_CHECK bool nacre_raft_progress_of(const nacre_raft *raft, uint64_t id, nacre_raft_progress *progress);
+
+/* These numbers are sent. */
+typedef enum nacre_raft_message_type {
+    NACRE_RAFT_PRE_VOTE = 1,
+    NACRE_RAFT_PRE_VOTE_REPLY,
+    NACRE_RAFT_VOTE,
+    NACRE_RAFT_VOTE_REPLY,
+    NACRE_RAFT_APPEND, /* a heartbeat, if it has no entries */
+    NACRE_RAFT_APPEND_REPLY,
+    NACRE_RAFT_CHUNK,
+    NACRE_RAFT_CHUNK_REPLY,
+    NACRE_RAFT_READ,
+    NACRE_RAFT_READ_REPLY,
+    NACRE_RAFT_TAKE_OVER,
+} nacre_raft_message_type;
+
+typedef struct nacre_raft_summary {
+    nacre_raft_message_type type;
+    uint64_t term;
+    uint64_t index; /* of an APPEND_REPLY that is not refused: the last entry that it acknowledges */
+    bool refused;
+} nacre_raft_summary;
+
+/* False if the packet is not valid. */
+NACRE_MUST_CHECK bool nacre_raft_peek(nacre_str packet, nacre_raft_summary *summary);
 
 /* Adds a few words on any packet to `text`, for traces: "append term=3 after=7/2 entries=1 commit=7". */
 void nacre_raft_describe(nacre_str packet, nacre_buf *text);
