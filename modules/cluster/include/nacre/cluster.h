@@ -7,11 +7,14 @@
 #include <nacre/env.h>
 #include <nacre/machine.h>
 #include <nacre/net.h>
+#include <nacre/peer.h>
+#include <nacre/raft.h>
+#include <nacre/wal.h>
 
 typedef struct nacre_cluster nacre_cluster;
 struct nacre_disk;
 
-/* Random, kept in the data directory, and never 0. */
+/* Random, kept in the data directory, and never 0. A member that finds its data out of date takes a new one. */
 typedef uint64_t nacre_member_id;
 
 typedef enum nacre_read_mode {
@@ -19,6 +22,26 @@ typedef enum nacre_read_mode {
     NACRE_READS_STRICT, /* linearizable, or a failure */
     NACRE_READS_LOCAL,  /* never confirmed, never marked */
 } nacre_read_mode;
+
+/* Every value is at least 1. */
+typedef struct nacre_cluster_limits {
+    uint64_t proposal_timeout_ms;
+    uint64_t read_timeout_ms;
+    uint64_t request_timeout_ms; /* for an operator's request */
+    uint64_t retry_ms;           /* before a leader that was busy is asked again */
+    uint64_t cut_off_ms;
+    uint64_t stop_timeout_ms;      /* for handing over and settling */
+    uint64_t presence_interval_ms; /* how often a member tells its peers how it is */
+    uint64_t roll_call_ms;         /* how long a leader listens before it says which voter an empty member replaces */
+    uint64_t learner_expiry_ms;    /* a learner that is silent for this long loses its place */
+    uint64_t checkpoint_interval_ms;
+    size_t checkpoint_bytes;  /* of entries and records: a checkpoint starts early */
+    size_t unsaved_bytes_max; /* gathered behind a slow checkpoint: proposals wait */
+    size_t proposals_max;
+    size_t proposals_bytes_max;
+    size_t reads_max;
+    size_t scans_max;
+} nacre_cluster_limits;
 
 /* Addresses name a member's main port; its peer port is `peer_port_offset` above. Everything is copied. */
 typedef struct nacre_cluster_options {
@@ -29,6 +52,12 @@ typedef struct nacre_cluster_options {
     uint16_t peer_port_offset;
     nacre_str secret;
     nacre_read_mode read_mode;
+    nacre_cluster_limits limits;
+    nacre_raft_options raft;
+    nacre_wal_options wal;
+    /* Its `id` and `secret` are ignored. Its versions are also those of the entries that this member can apply. */
+    nacre_peer_options links;
+    const struct nacre_cluster_observer *observer; /* for tests: see cluster/observer.h. Not copied */
 } nacre_cluster_options;
 
 nacre_cluster_options nacre_cluster_defaults(void);
@@ -68,7 +97,10 @@ typedef struct nacre_cluster_events {
     void (*received)(void *context, nacre_member_id from, uint8_t channel, nacre_str message);
     /* The members, their links, the leader, or a flag of nacre_cluster_state changed. */
     void (*changed)(void *context);
-    /* The last event. NACRE_OK after nacre_cluster_stop(); else the member cannot go on, and `error` says why. */
+    /* The outcome of a nacre_cluster_request(), in cluster/admin.h. */
+    void (*answered)(void *context, uint64_t token, const nacre_error *error);
+    /* The last event. NACRE_OK after nacre_cluster_stop(); else the member cannot go on, and `error` says why.
+     * NACRE_NOT_FOUND: an operator has removed it. */
     void (*stopped)(void *context, const nacre_error *error);
 } nacre_cluster_events;
 
@@ -107,8 +139,8 @@ NACRE_MUST_CHECK nacre_freshness nacre_cluster_read(nacre_cluster *cluster, uint
 /* Reads records from the checkpoint, merged with the changes applied so far. `scanned` follows. */
 void nacre_cluster_scan(nacre_cluster *cluster, const nacre_scan *scan, uint64_t token);
 
-/* Sends to a peer, outside Raft and with no promise; false if there is no link or its queue is full. Channels start
- * at 1. `bulk` takes the second connection, which keeps large transfers out of the heartbeats' way. */
+/* Sends to a peer, outside Raft and with no promise; false if there is no link or its queue is full. Channels are 1
+ * to 254. `bulk` takes the second connection, which keeps large transfers out of the heartbeats' way. */
 bool nacre_cluster_send(nacre_cluster *cluster, nacre_member_id to, uint8_t channel, bool bulk, nacre_str message);
 
 typedef struct nacre_member {
@@ -117,23 +149,31 @@ typedef struct nacre_member {
     bool self;
     bool voter;
     bool linked;
-    uint64_t heard_ms; /* when a frame last came from it, or 0 */
+    /* The rest is 0 unless it is linked, as this member always is. */
+    uint64_t heard_ms; /* when a frame last came from it */
+    uint64_t applied_index;
+    uint16_t version_max;
+    bool disk_full;
 } nacre_member;
 
 typedef struct nacre_cluster_state {
-    nacre_member_id self;
+    nacre_member_id self;   /* may change while running; then the machines are cleared and `caught_up` is false */
     nacre_member_id leader; /* 0 if none is known */
     uint64_t boot_id;       /* random, and new at each start */
     uint64_t term;
     uint64_t applied_index;
     bool caught_up;              /* since this start, it has applied all that a leader had committed */
     bool cut_off;                /* out of touch with a majority for 1.5 s */
-    const nacre_member *members; /* this one included; before the cluster forms, those listed */
+    const nacre_member *members; /* this one, and any that waits for a place; before formation, those listed */
     size_t member_count;
 } nacre_cluster_state;
 
 /* Valid until the next call or turn. */
 nacre_cluster_state nacre_cluster_inspect(nacre_cluster *cluster);
+
+/* The highest version that every member supports, by the entries applied so far; 0 before the first. It never falls.
+ * Propose an entry of a newer format only once this has reached it. */
+uint16_t nacre_cluster_version(const nacre_cluster *cluster);
 
 /* The machines' digests, combined. */
 uint64_t nacre_cluster_digest(const nacre_cluster *cluster);
