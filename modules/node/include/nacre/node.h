@@ -9,6 +9,7 @@
 
 typedef struct nacre_node_options {
     nacre_cluster_options cluster;
+    uint64_t start_wait_ms; /* for a majority, before a starting member serves what it can without one */
     nacre_session_settings sessions;
     nacre_config_settings config;
     nacre_naming_settings naming;

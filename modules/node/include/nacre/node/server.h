@@ -1,0 +1,61 @@
+/* Operations on the server itself. */
+#ifndef NACRE_NODE_SERVER_H
+#define NACRE_NODE_SERVER_H
+
+#include <nacre/cluster.h>
+#include <nacre/node/session.h>
+
+/* Does nothing but count as activity of the request's session. */
+extern const nacre_operation nacre_op_server_ping;
+
+/* Replies `state`, also while the node is starting. */
+extern const nacre_operation nacre_op_server_state;
+
+/* Replies `clients`: those connected to this member. */
+extern const nacre_operation nacre_op_server_clients;
+
+/* Replies `loads`: one for each member that answered. */
+extern const nacre_operation nacre_op_server_loads;
+
+/* Asks the client with `connection_id` to move, to `target` if that has a host. An unknown client is no failure. */
+extern const nacre_operation nacre_op_server_move_client;
+
+/* Asks this member's clients beyond the first `keep_count` to move, to `target` if that has a host. */
+extern const nacre_operation nacre_op_server_shed_clients;
+
+/* Has each member whose load is more than `slack_percent` above the mean shed its excess. Replies `loads`, as before.
+ */
+extern const nacre_operation nacre_op_server_rebalance;
+
+typedef struct nacre_server_request {
+    nacre_str connection_id;
+    nacre_address target;
+    uint64_t keep_count;
+    uint64_t slack_percent;
+} nacre_server_request;
+
+typedef struct nacre_server_state {
+    bool ready;
+    bool stopping;
+    nacre_cluster_state cluster;
+} nacre_server_state;
+
+typedef struct nacre_member_load {
+    nacre_address address;
+    uint64_t session_count;
+} nacre_member_load;
+
+typedef union nacre_server_reply {
+    nacre_server_state state;
+    struct {
+        const nacre_client *items;
+        size_t count;
+    } clients;
+    struct {
+        const nacre_member_load *items;
+        size_t count;
+        size_t member_count;
+    } loads;
+} nacre_server_reply;
+
+#endif
