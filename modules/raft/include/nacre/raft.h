@@ -66,8 +66,8 @@ typedef struct nacre_raft_checkpoint {
 /* Every value is at least 1. A limit in bytes always lets one entry through. */
 typedef struct nacre_raft_options {
     uint64_t heartbeat_ms;
-    uint64_t election_min_ms; /* also how long a leader lasts without a majority, and a transfer without success */
-    uint64_t election_max_ms;
+    uint64_t election_min_ms;     /* above `heartbeat_ms`; also how long a transfer may take */
+    uint64_t election_max_ms;     /* also how long a leader lasts without a majority */
     uint64_t disk_stall_ms;       /* a leader whose write takes this long hands over */
     uint64_t snapshot_timeout_ms; /* a snapshot that makes no progress for this long is given up */
     size_t entry_bytes_max;
