@@ -1,7 +1,8 @@
 /* A server of HTTP/1.1, HTTP/2 and gRPC over a nacre_net. It tells the protocol from a connection's first bytes.
  *
  * Connections and exchanges are handles: using one that has ended does nothing. Output is gathered and written once
- * per connection at the end of the turn. No event is delivered from inside a call of this header. */
+ * per connection at the end of the turn. No event is delivered from inside a call of this header, except where it
+ * says so, and an event may make any call but nacre_http_server_free(). */
 #ifndef NACRE_HTTP_H
 #define NACRE_HTTP_H
 
@@ -59,6 +60,8 @@ typedef struct nacre_http_limits {
     size_t body_bytes_max;     /* 413 beyond, as soon as the length is known */
     size_t message_bytes_max;  /* of one gRPC message; status 8 beyond, and the connection stays */
     size_t unsent_bytes_max;   /* a connection with more waiting is congested, and its requests wait */
+    size_t queued_bytes_max;   /* an HTTP/2 connection with more waiting has its further answers reset */
+    size_t buffered_bytes_max; /* of all requests that are still arriving; large ones get 503 or status 8 beyond */
     uint32_t streams_max;      /* at once on an HTTP/2 connection */
     uint64_t idle_timeout_ms;  /* for a connection with no exchange under way */
     uint64_t stall_timeout_ms; /* for a request that stops arriving, or a reader that takes nothing */
@@ -67,13 +70,14 @@ typedef struct nacre_http_limits {
 
 nacre_http_limits nacre_http_default_limits(void);
 
+/* `env`, `net` and `events` outlive the result. */
 nacre_http_server *nacre_http_server_new(const nacre_env *env, const nacre_net *net, const nacre_http_limits *limits,
                                          const nacre_http_events *events, void *context);
 
 /* Closes every connection, with its events. */
 void nacre_http_server_free(nacre_http_server *server);
 
-/* Returns the stream to which the host delivers the socket's events. */
+/* Delivers `opened`, and returns the stream to which the host delivers the socket's events. */
 nacre_stream *nacre_http_accept(nacre_http_server *server, const nacre_accepted *accepted);
 
 /* Asks for `abandoned` with `tag`, which is not NULL, should the exchange end before it is answered or finished. */
