@@ -7,7 +7,8 @@
 #include <stdint.h>
 
 #define NACRE_MUST_CHECK __attribute__((warn_unused_result))
-#define NACRE_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#define NACRE_PRINTF(format_at, arguments_at) \
+    __attribute__((format(printf, format_at, arguments_at), nonnull(format_at)))
 
 #define NACRE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define NACRE_MIN(a, b) ((a) < (b) ? (a) : (b))
