@@ -3,7 +3,8 @@ project(nacre C)
 include(modules/module.cmake)
 
 foreach(module base raft distro config naming storage transport cluster node api)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/modules/${module}/CMakeLists.txt)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/modules/${module}/CMakeLists.txt
+     AND (EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/modules/cluster/CMakeLists.txt OR NOT module MATCHES "node|api"))
     nacre_require(${module})
   endif()
 endforeach()

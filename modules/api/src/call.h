@@ -101,6 +101,9 @@ void nacre_call_free(nacre_call *call);
 void nacre_params_add_form(nacre_call *call, nacre_str form);
 void nacre_params_add(nacre_call *call, nacre_str name, nacre_str value);
 
+/* The first of that name, or NULL. */
+const nacre_str *nacre_param_find(const nacre_call *call, nacre_str name);
+
 /* A finite decimal number. */
 bool nacre_call_parse_double(nacre_call *call, nacre_str text, double *value);
 

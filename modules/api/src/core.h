@@ -19,7 +19,6 @@ struct nacre_api {
     nacre_map paths; /* to the routes that share each */
     nacre_map rpcs;
     nacre_buf scratch; /* the reply or push being written */
-    uint64_t accepted_count;
 };
 
 typedef struct nacre_api_connection {

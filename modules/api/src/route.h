@@ -56,17 +56,30 @@ void nacre_encode_ok(nacre_call *call, const nacre_reply *reply, nacre_response 
 /* Each table ends with an empty row, and the list of them with NULL. */
 extern const nacre_route *const nacre_route_tables[];
 
+/* A family of Nacos's routes that Nacre leaves out on purpose, and says so. The list ends with an empty row. */
+typedef struct nacre_omission {
+    const char *prefix;
+    const char *what;
+} nacre_omission;
+
+extern const nacre_omission nacre_omissions[];
+
 /* The rest is for the core. */
 
 void nacre_routes_index(nacre_api *api);
 void nacre_routes_free(nacre_api *api);
 void nacre_routes_serve(void *owner, nacre_exchange exchange, const nacre_http_request *request);
 
+/* A 200 with an empty body; and sending it, which frees the call. */
+nacre_response nacre_response_begin(nacre_call *call, nacre_shape shape);
+void nacre_response_finish(nacre_call *call, nacre_response *response);
+
 /* The `reply` of an HTTP call. */
 void nacre_response_send(nacre_request *request, const nacre_reply *reply);
 
 /* Refuses a request from another site's page, unless that site is listed. True for a preflight that may go ahead. */
 bool nacre_origin_check(nacre_call *call, nacre_str method);
+void nacre_origin_preflight(nacre_call *call);
 void nacre_origin_headers(const nacre_call *call, nacre_response *response);
 
 #endif

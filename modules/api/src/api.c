@@ -1,0 +1,134 @@
+/* The api's life, and that of its connections. */
+#include "core.h"
+
+enum {
+    SCRATCH_KEPT_BYTES_MAX = 256 * 1024,
+    GRPC_UNIMPLEMENTED = 12,
+    GRPC_INTERNAL = 13
+};
+
+nacre_api_options nacre_api_defaults(void)
+{
+    return (nacre_api_options){.context_path = NACRE_STR("/nacos"), .limits = nacre_http_default_limits()};
+}
+
+void nacre_api_clear_scratch(nacre_api *api)
+{
+    api->scratch.size = 0;
+    if (api->scratch.capacity > SCRATCH_KEPT_BYTES_MAX) {
+        nacre_buf_free(&api->scratch);
+    }
+}
+
+nacre_str nacre_connection_id(nacre_call *call)
+{
+    const nacre_api_connection *connection = call->connection;
+    return nacre_arena_printf(&call->arena, "%llu_%.*s_%u", (unsigned long long)connection->accepted_wall_ms,
+                              NACRE_SHOW(connection->remote.host), connection->remote.port);
+}
+
+static void *on_opened(void *context, nacre_connection handle, const nacre_accepted *accepted)
+{
+    nacre_api *api = context;
+    nacre_api_connection *connection = NACRE_NEW(nacre_api_connection);
+    connection->api = api;
+    connection->handle = handle;
+    connection->remote = (nacre_address){nacre_str_clone(accepted->remote.host), accepted->remote.port};
+    connection->accepted_wall_ms = nacre_loop_wall_ms(api->env->loop);
+    return connection;
+}
+
+static void on_message(void *owner, nacre_exchange exchange, nacre_str path, nacre_str message)
+{
+    nacre_api_connection *connection = owner;
+    if (nacre_str_is(path, "/Request/request")) {
+        nacre_rpc_serve(nacre_call_new(connection, exchange), message);
+    } else if (nacre_str_is(path, "/BiRequestStream/requestBiStream")) {
+        nacre_stream_receive(nacre_call_new(connection, exchange), message);
+    } else {
+        nacre_grpc_finish(connection->api->server, exchange, GRPC_UNIMPLEMENTED, NACRE_STR("no such method"));
+    }
+}
+
+/* A unary call that waits is left alone. When the stream ends, its session stays until the socket closes or it fails
+ * the idle probe, as in Nacos. */
+static void on_half_closed(void *owner, nacre_exchange exchange, size_t count)
+{
+    nacre_api_connection *connection = owner;
+    for (const nacre_link *link = connection->calls.last; link != NULL; link = link->previous) {
+        if (NACRE_OWNER(link, nacre_call, link)->exchange == exchange) {
+            return;
+        }
+    }
+    nacre_grpc_finish(connection->api->server, exchange, count == 0 ? GRPC_INTERNAL : 0,
+                      count == 0 ? NACRE_STR("the call carried no message") : (nacre_str){0});
+}
+
+static void on_abandoned(void *owner, void *tag)
+{
+    (void)owner;
+    nacre_call_free(tag);
+}
+
+static void on_writable(void *owner)
+{
+    nacre_api_connection *connection = owner;
+    nacre_session_resume(connection->api->node, connection->session);
+}
+
+static void on_closed(void *owner)
+{
+    nacre_api_connection *connection = owner;
+    NACRE_LIST_EACH (link, &connection->calls) {
+        nacre_call_free(NACRE_OWNER(link, nacre_call, link));
+    }
+    nacre_session_close(connection->api->node, connection->session);
+    nacre_str_free(connection->remote.host);
+    nacre_str_free(connection->client_ip);
+    free(connection);
+}
+
+static const nacre_http_events http_events = {
+    .opened = on_opened,
+    .request = nacre_routes_serve,
+    .message = on_message,
+    .half_closed = on_half_closed,
+    .abandoned = on_abandoned,
+    .writable = on_writable,
+    .closed = on_closed,
+};
+
+nacre_api *nacre_api_new(const nacre_env *env, const nacre_net *net, nacre_node *node, const nacre_api_options *options)
+{
+    nacre_api *api = NACRE_NEW(nacre_api);
+    api->env = env;
+    api->net = net;
+    api->node = node;
+    api->context_path = nacre_str_clone(options->context_path);
+    api->allowed_origins = nacre_str_clone(options->allowed_origins);
+    api->server = nacre_http_server_new(env, net, &options->limits, &http_events, api);
+    /* Left to itself, jansson would seed its tables from the system. Only the first call in a process counts. */
+    json_object_seed((size_t)nacre_entropy_u64(env) | 1);
+    nacre_routes_index(api);
+    nacre_rpcs_index(api);
+    return api;
+}
+
+void nacre_api_free(nacre_api *api)
+{
+    if (api == NULL) {
+        return;
+    }
+    nacre_http_server_free(api->server);
+    nacre_routes_free(api);
+    nacre_map_free(&api->rpcs);
+    nacre_buf_free(&api->scratch);
+    nacre_str_free(api->context_path);
+    nacre_str_free(api->allowed_origins);
+    free(api);
+}
+
+nacre_stream *nacre_api_accept(nacre_api *api, const nacre_accepted *accepted)
+{
+    return nacre_http_accept(api->server, accepted);
+}

@@ -1,0 +1,97 @@
+/* The life of a call. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "core.h"
+
+typedef struct nacre_document {
+    json_t *root;
+    struct nacre_document *next;
+} document;
+
+nacre_call *nacre_call_new(nacre_api_connection *connection, nacre_exchange exchange)
+{
+    /* The call lives in its own arena, so that a small request costs one allocation. */
+    nacre_arena arena = {0};
+    nacre_call *call = nacre_arena_alloc(&arena, sizeof *call);
+    call->arena = arena;
+    call->api = connection->api;
+    call->connection = connection;
+    call->exchange = exchange;
+    nacre_list_append(&connection->calls, &call->link);
+    return call;
+}
+
+void nacre_call_free(nacre_call *call)
+{
+    if (call->request.node.ticket != 0) {
+        nacre_node_cancel(call->api->node, &call->request);
+    }
+    nacre_list_remove(&call->connection->calls, &call->link);
+    for (document *each = call->documents; each != NULL; each = each->next) {
+        json_decref(each->root);
+    }
+    nacre_arena arena = call->arena;
+    nacre_arena_free(&arena);
+}
+
+void nacre_call_run(nacre_call *call, nacre_permission permission)
+{
+    if (permission == NACRE_PERMIT_NOBODY) {
+        nacre_call_refuse(call, NACRE_DENIED, 0, "no permission is defined for this request");
+    }
+    call->headers = NULL;
+    call->header_count = 0;
+    call->body = (nacre_str){0};
+    if (call->refusal != NACRE_OK || call->request.operation == NULL) {
+        call->request.reply(&call->request, &(nacre_reply){.status = call->refusal, .message = call->refusal_message});
+        return;
+    }
+    nacre_http_tag(call->api->server, call->exchange, call);
+    nacre_node_submit(call->api->node, &call->request);
+}
+
+void nacre_call_refuse(nacre_call *call, nacre_status status, int code, const char *format, ...)
+{
+    if (call->refusal != NACRE_OK) {
+        return;
+    }
+    nacre_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error.message, sizeof error.message, format, arguments);
+    va_end(arguments);
+    call->refusal = status;
+    call->refusal_code = code;
+    call->refusal_message = nacre_arena_copy(&call->arena, nacre_str_of(error.message));
+}
+
+nacre_str nacre_call_header(nacre_call *call, const char *name)
+{
+    nacre_str wanted = nacre_str_of(name);
+    for (size_t i = 0; i < call->header_count; i++) {
+        const nacre_header *header = &call->headers[i];
+        if (header->name.size != wanted.size || !nacre_str_equal_fold(header->name, wanted)) {
+            continue;
+        }
+        if (nacre_utf8_valid(header->value)) {
+            return nacre_arena_copy(&call->arena, header->value);
+        }
+        nacre_call_refuse(call, NACRE_INVALID, 0, "header '%s' is not UTF-8", name);
+    }
+    return (nacre_str){0};
+}
+
+json_t *nacre_call_json(nacre_call *call, nacre_str text, const char *what)
+{
+    json_error_t error;
+    json_t *root = json_loadb(text.size > 0 ? text.data : "", text.size, JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
+    if (root == NULL) {
+        nacre_call_refuse(call, NACRE_INVALID, 0, "%s is not JSON: %s, at byte %d", what, error.text, error.position);
+        return NULL;
+    }
+    document *kept = nacre_arena_alloc(&call->arena, sizeof *kept);
+    *kept = (document){root, call->documents};
+    call->documents = kept;
+    return root;
+}

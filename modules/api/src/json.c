@@ -1,0 +1,180 @@
+#include "json.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void begin(nacre_buf *out, const char *key)
+{
+    char last = '[';
+    if (out->size > 0) {
+        last = out->data[out->size - 1];
+    }
+    if (last != '{' && last != '[' && last != ':') {
+        nacre_buf_add_char(out, ',');
+    }
+    if (key != NULL) {
+        nacre_buf_add_char(out, '"');
+        nacre_buf_add_text(out, key);
+        nacre_buf_add(out, "\":", 2);
+    }
+}
+
+static void add_escape(nacre_buf *out, char c)
+{
+    static const char short_forms[] = {['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['"'] = '"', ['\\'] = '\\'};
+    if (short_forms[(uint8_t)c] != 0) {
+        nacre_buf_add(out, (char[]){'\\', short_forms[(uint8_t)c]}, 2);
+    } else {
+        nacre_buf_add(out, (char[]){'\\', 'u', '0', '0', (char)('0' + c / 16), "0123456789abcdef"[c % 16]}, 6);
+    }
+}
+
+static void add_escaped(nacre_buf *out, nacre_str text)
+{
+    size_t written = 0;
+    for (size_t at = 0; at < text.size;) {
+        uint8_t byte = (uint8_t)text.data[at];
+        if (byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\') {
+            at++;
+            continue;
+        }
+        nacre_str rest = nacre_str_slice(text, at, text.size);
+        uint32_t code_point = 0;
+        if (byte >= 0x80 && nacre_utf8_next(&rest, &code_point)) {
+            at = text.size - rest.size;
+            continue;
+        }
+        nacre_buf_add(out, text.data + written, at - written);
+        if (byte >= 0x80) {
+            nacre_buf_add_text(out, "\\ufffd");
+        } else {
+            add_escape(out, (char)byte);
+        }
+        written = ++at;
+    }
+    nacre_buf_add_str(out, nacre_str_slice(text, written, text.size));
+}
+
+void nacre_json_object(nacre_buf *out, const char *key)
+{
+    nacre_json_raw(out, key, NACRE_STR("{"));
+}
+
+void nacre_json_array(nacre_buf *out, const char *key)
+{
+    nacre_json_raw(out, key, NACRE_STR("["));
+}
+
+void nacre_json_end_object(nacre_buf *out)
+{
+    nacre_buf_add_char(out, '}');
+}
+
+void nacre_json_end_array(nacre_buf *out)
+{
+    nacre_buf_add_char(out, ']');
+}
+
+void nacre_json_key(nacre_buf *out, nacre_str key)
+{
+    nacre_json_str(out, NULL, key);
+    nacre_buf_add_char(out, ':');
+}
+
+void nacre_json_joined(nacre_buf *out, const char *key, const nacre_str *parts, size_t count)
+{
+    begin(out, key);
+    nacre_buf_add_char(out, '"');
+    for (size_t i = 0; i < count; i++) {
+        add_escaped(out, parts[i]);
+    }
+    nacre_buf_add_char(out, '"');
+}
+
+void nacre_json_str(nacre_buf *out, const char *key, nacre_str value)
+{
+    nacre_json_joined(out, key, &value, 1);
+}
+
+void nacre_json_text(nacre_buf *out, const char *key, const char *value)
+{
+    nacre_json_str(out, key, nacre_str_of(value));
+}
+
+void nacre_json_str_or_null(nacre_buf *out, const char *key, nacre_str value)
+{
+    if (value.size > 0) {
+        nacre_json_str(out, key, value);
+    } else {
+        nacre_json_null(out, key);
+    }
+}
+
+void nacre_json_int(nacre_buf *out, const char *key, int64_t value)
+{
+    nacre_json_raw(out, key, nacre_str_at("-", value < 0));
+    nacre_buf_add_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void nacre_json_uint(nacre_buf *out, const char *key, uint64_t value)
+{
+    begin(out, key);
+    nacre_buf_add_decimal(out, value);
+}
+
+void nacre_json_digits(nacre_buf *out, const char *key, uint64_t value)
+{
+    nacre_json_raw(out, key, NACRE_STR("\""));
+    nacre_buf_add_decimal(out, value);
+    nacre_buf_add_char(out, '"');
+}
+
+void nacre_json_double(nacre_buf *out, const char *key, double value)
+{
+    NACRE_ASSERT(value - value == 0); /* NOLINT(misc-redundant-expression): false for infinities and NaN */
+    if (value > -1e15 && value < 1e15 && (double)(int64_t)value == value) {
+        nacre_json_int(out, key, (int64_t)value);
+        nacre_buf_add(out, ".0", 2);
+        return;
+    }
+    char text[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        (void)snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtod(text, NULL) == value) {
+            break;
+        }
+    }
+    nacre_json_raw(out, key, nacre_str_of(text));
+}
+
+void nacre_json_bool(nacre_buf *out, const char *key, bool value)
+{
+    nacre_json_raw(out, key, value ? NACRE_STR("true") : NACRE_STR("false"));
+}
+
+void nacre_json_null(nacre_buf *out, const char *key)
+{
+    nacre_json_raw(out, key, NACRE_STR("null"));
+}
+
+void nacre_json_raw(nacre_buf *out, const char *key, nacre_str json)
+{
+    begin(out, key);
+    nacre_buf_add_str(out, json);
+}
+
+void nacre_json_page(nacre_buf *out, const char *key, uint64_t total, uint64_t page_number, uint64_t page_size)
+{
+    NACRE_ASSERT(page_size > 0);
+    nacre_json_object(out, key);
+    nacre_json_uint(out, "totalCount", total);
+    nacre_json_uint(out, "pageNumber", page_number);
+    nacre_json_uint(out, "pagesAvailable", total / page_size + (total % page_size != 0));
+    nacre_json_array(out, "pageItems");
+}
+
+void nacre_json_end_page(nacre_buf *out)
+{
+    nacre_json_end_array(out);
+    nacre_json_end_object(out);
+}

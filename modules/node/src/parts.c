@@ -1,0 +1,18 @@
+#include "core.h"
+
+extern const nacre_part nacre_server_part;
+
+const nacre_part *const nacre_node_parts[] = {
+    &nacre_server_part,
+    NULL,
+};
+
+const nacre_part *nacre_node_part_on(uint32_t channel)
+{
+    for (const nacre_part *const *part = nacre_node_parts; *part != NULL && channel != 0; part++) {
+        if ((*part)->channel == channel) {
+            return *part;
+        }
+    }
+    return NULL;
+}
