@@ -1,0 +1,38 @@
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "host/server.h"
+
+static void add_help(nacre_buf *out)
+{
+    settings_add_help(out);
+    nacre_buf_add_text(out, "\nEach flag is also a variable and a property: --data-dir is NACRE_DATA_DIR and "
+                            "nacre.data-dir.\nFlags beat variables, which beat the file.\n");
+}
+
+static exit_code serve(char *const *arguments)
+{
+    settings given = settings_defaults();
+    placement place;
+    nacre_error error = {0};
+    exit_code code;
+    if (settings_load(&given, arguments, environ, &error) != NACRE_OK ||
+        placement_find(&given, &place, &error) != NACRE_OK) {
+        code = error.status == NACRE_UNAVAILABLE ? EXIT_FAILED : EXIT_USAGE;
+    } else {
+        code = server_run(&given, &place, &error) == NACRE_OK ? EXIT_DONE : EXIT_FAILED;
+    }
+    if (code != EXIT_DONE) {
+        log_failure(given.log_format, error.message);
+    }
+    settings_free(&given);
+    return code;
+}
+
+const command serve_command = {
+    .name = "serve",
+    .operands = "[FLAG...]",
+    .summary = "Run a server in the foreground, alone or as a member of a cluster",
+    .add_help = add_help,
+    .run = serve,
+};

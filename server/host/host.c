@@ -1,0 +1,103 @@
+#include "host/host.h"
+
+#include <nacre/memory.h>
+
+#include "host/clock.h"
+
+enum {
+    POOL_THREADS_MAX = 2
+};
+
+static void write_log(void *context, nacre_level level, nacre_str message)
+{
+    const host *self = context;
+    log_write(self->log_format, level, message);
+}
+
+static void submit(void *context, nacre_lane which, nacre_job *job)
+{
+    host *self = context;
+    lane_submit(self->lanes[which], job);
+}
+
+static void draw_entropy(void *context, void *data, size_t size)
+{
+    (void)context;
+    NACRE_ASSERT(uv_random(NULL, NULL, data, size, 0, NULL) == 0);
+}
+
+/* The timer only cuts libuv's wait short. Nacre's timers fire in end_turn(), after the input that came meanwhile. */
+static void wake(uv_timer_t *timer)
+{
+    (void)timer;
+}
+
+/* Runs just before libuv waits, so it follows every callback, whichever phase of libuv's loop made that. */
+static void end_turn(uv_prepare_t *handle)
+{
+    host *self = handle->data;
+    host_advance(self);
+    uint64_t deadline_ms = nacre_loop_finish(self->env.loop);
+    if (deadline_ms == NACRE_NEVER) {
+        uv_timer_stop(&self->deadline);
+        return;
+    }
+    uv_update_time(&self->uv);
+    uint64_t now_ms = uv_now(&self->uv);
+    uv_timer_start(&self->deadline, wake, deadline_ms > now_ms ? deadline_ms - now_ms : 0, 0);
+}
+
+host *host_new(nacre_level log_level, log_format format, nacre_error *error)
+{
+    host *self = NACRE_NEW(host);
+    int result = uv_loop_init(&self->uv);
+    if (result != 0) {
+        nacre_fail(error, NACRE_IO, "cannot start the event loop: %s", uv_strerror(result));
+        free(self);
+        return NULL;
+    }
+    nacre_loop *loop = nacre_loop_new(clock_now());
+    self->env = (nacre_env){loop, log_level, self, write_log, submit, draw_entropy};
+    self->log_format = format;
+    self->lanes[NACRE_LANE_LOG] = lane_new(&self->uv, loop, "nacre-log", 1);
+    self->lanes[NACRE_LANE_STORE] = lane_new(&self->uv, loop, "nacre-store", 1);
+    self->lanes[NACRE_LANE_POOL] = lane_new(&self->uv, loop, "nacre-pool", POOL_THREADS_MAX);
+    uv_timer_init(&self->uv, &self->deadline);
+    uv_prepare_init(&self->uv, &self->end_of_turn);
+    self->end_of_turn.data = self;
+    return self;
+}
+
+void host_run(host *self)
+{
+    uv_prepare_start(&self->end_of_turn, end_turn);
+    uv_run(&self->uv, UV_RUN_DEFAULT);
+    uv_prepare_stop(&self->end_of_turn);
+}
+
+void host_stop(host *self)
+{
+    uv_stop(&self->uv);
+}
+
+void host_advance(host *self)
+{
+    nacre_loop_advance(self->env.loop, clock_now());
+}
+
+void host_discard_jobs(host *self)
+{
+    for (size_t i = 0; i < NACRE_LANE_COUNT; i++) {
+        lane_close(self->lanes[i]);
+    }
+}
+
+void host_free(host *self)
+{
+    uv_close((uv_handle_t *)&self->end_of_turn, NULL);
+    uv_close((uv_handle_t *)&self->deadline, NULL);
+    uv_run(&self->uv, UV_RUN_DEFAULT);
+    NACRE_ASSERT(uv_loop_close(&self->uv) == 0);
+    nacre_loop_free(self->env.loop);
+    free(self);
+}

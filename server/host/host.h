@@ -1,0 +1,38 @@
+/* The real world as a nacre_env: libuv's loop, the clocks, threads, entropy and the log. */
+#ifndef HOST_HOST_H
+#define HOST_HOST_H
+
+#include <nacre/status.h>
+
+#include "host/lane.h"
+#include "host/log.h"
+
+/* Callers use `env` and `uv`. */
+typedef struct host {
+    nacre_env env;
+    uv_loop_t uv;
+    uv_prepare_t end_of_turn;
+    uv_timer_t deadline;
+    lane *lanes[NACRE_LANE_COUNT];
+    log_format log_format;
+} host;
+
+/* NULL, with the cause in `error`, if the process may not open the loop's descriptors. */
+host *host_new(nacre_level log_level, log_format format, nacre_error *error);
+
+/* Runs turns until host_stop(). */
+void host_run(host *self);
+
+/* Makes this turn the last. */
+void host_stop(host *self);
+
+/* Every libuv callback does this before it delivers an event. */
+void host_advance(host *self);
+
+/* Ends the threads and discards their jobs. Comes before freeing the modules that submitted them. */
+void host_discard_jobs(host *self);
+
+/* After host_discard_jobs(), once all other handles on `uv` are closing. */
+void host_free(host *self);
+
+#endif

@@ -1,0 +1,177 @@
+#include "settings/config_file.h"
+
+#include <nacre/map.h>
+
+#include "settings/properties.h"
+#include "settings/suggestion.h"
+#include "settings/table.h"
+
+typedef struct reader {
+    settings *settings;
+    properties file;
+    nacre_error *error; /* holds the first failure; nothing is read after it */
+} reader;
+
+/* A key that is absent or has an empty value, as many do in Nacos's own file, has no `where`. */
+typedef struct entry {
+    nacre_str value;
+    const char *where;
+} entry;
+
+static entry take(reader *self, const char *key)
+{
+    const property *found = properties_take(&self->file, nacre_str_of(key));
+    nacre_str value;
+    if (found == NULL || self->error->status != NACRE_OK ||
+        properties_expand(&self->file, found, &value, self->error) != NACRE_OK || value.size == 0) {
+        return (entry){{0}, NULL};
+    }
+    return (entry){value, properties_locate(&self->file, found)};
+}
+
+static bool is_on(reader *self, entry given)
+{
+    bool on = false;
+    if (given.where != NULL && !setting_parse_switch(given.value, &on)) {
+        nacre_fail(self->error, NACRE_INVALID, "%s: \"%.*s\" is not true or false", given.where,
+                   NACRE_SHOW(given.value));
+    }
+    return on;
+}
+
+static bool assign(reader *self, const setting *row, entry given)
+{
+    return given.where != NULL && setting_assign(self->settings, row, given.value,
+                                                 (settings_origin){SOURCE_FILE, given.where}, self->error) == NACRE_OK;
+}
+
+/* Weakest spelling first. */
+static void read_setting(reader *self, const setting *row)
+{
+    for (size_t i = NACRE_COUNT(row->nacos_keys); i-- > 0;) {
+        if (row->nacos_keys[i] != NULL) {
+            assign(self, row, take(self, row->nacos_keys[i]));
+        }
+    }
+    assign(self, row, take(self, nacre_arena_printf(self->file.arena, "nacre.%s", row->name).data));
+}
+
+/* Nacos spreads the address server's URL over three keys. Its default host is Alibaba's own, so we have none. */
+static void read_address_server(reader *self)
+{
+    entry lookup = take(self, "nacos.core.member.lookup.type");
+    bool wanted = nacre_str_equal_fold(lookup.value, NACRE_STR("address-server"));
+    if (lookup.where != NULL && !wanted) {
+        return;
+    }
+    entry domain = take(self, "address.server.domain");
+    if (domain.where == NULL) {
+        if (wanted && self->settings->address_server.size == 0 && self->error->status == NACRE_OK) {
+            nacre_fail(self->error, NACRE_INVALID, "%s: set address.server.domain too", lookup.where);
+        }
+        return;
+    }
+    nacre_str port = nacre_str_or(take(self, "address.server.port").value, NACRE_STR("8080"));
+    nacre_str path = nacre_str_or(take(self, "address.server.url").value, NACRE_STR("/nacos/serverlist"));
+    nacre_str url = nacre_arena_printf(self->file.arena, "http://%.*s:%.*s%.*s", NACRE_SHOW(domain.value),
+                                       NACRE_SHOW(port), NACRE_SHOW(path));
+    if (self->settings->address_server.size == 0) {
+        assign(self, setting_find(NACRE_STR("address-server")), (entry){url, domain.where});
+    }
+}
+
+/* Ignoring these would give an operator plain text in place of TLS, or an empty server in place of their data. */
+static void refuse_surprises(reader *self)
+{
+    static const char *const tls_keys[] = {"nacos.remote.server.rpc.tls.enableTls",
+                                           "nacos.remote.peer.rpc.tls.enableTls", "server.ssl.enabled", "enableTls"};
+    for (size_t i = 0; i < NACRE_COUNT(tls_keys); i++) {
+        entry tls = take(self, tls_keys[i]);
+        if (is_on(self, tls)) {
+            nacre_fail(self->error, NACRE_UNSUPPORTED,
+                       "%s asks for TLS, which this release lacks; end TLS at a proxy and set it to false", tls.where);
+        }
+    }
+    static const char *const platform_keys[] = {"spring.sql.init.platform", "spring.datasource.platform"};
+    for (size_t i = 0; i < NACRE_COUNT(platform_keys); i++) {
+        entry platform = take(self, platform_keys[i]);
+        if (platform.where != NULL && !nacre_str_equal_fold(platform.value, NACRE_STR("derby")) &&
+            !nacre_str_equal_fold(platform.value, NACRE_STR("embedded"))) {
+            nacre_fail(self->error, NACRE_UNSUPPORTED,
+                       "%s keeps the data in %.*s, but Nacre reads only its own data directory and would start "
+                       "empty; remove the key, then publish the configs to Nacre",
+                       platform.where, NACRE_SHOW(platform.value));
+        }
+    }
+}
+
+/* Nacos 3.0 ships with both on, so they cannot stop the start. */
+static void warn_of_open_routes(reader *self)
+{
+    static const char *const keys[] = {"nacos.core.auth.admin.enabled", "nacos.core.auth.console.enabled"};
+    for (size_t i = 0; i < NACRE_COUNT(keys); i++) {
+        entry guard = take(self, keys[i]);
+        if (is_on(self, guard)) {
+            settings_add_note(self->settings, NACRE_WARN,
+                              nacre_arena_printf(self->file.arena,
+                                                 "%s has no effect: this release has no authentication, so those "
+                                                 "routes are open to whoever can reach the port",
+                                                 guard.where));
+        }
+    }
+}
+
+static void refuse_mistyped(reader *self, const property *unknown)
+{
+    suggestion nearest = {.typed = nacre_str_slice(unknown->key, strlen("nacre."), unknown->key.size)};
+    for (size_t i = 0; i < setting_count; i++) {
+        suggestion_consider(&nearest, setting_table[i].name);
+    }
+    const char *where = properties_locate(&self->file, unknown);
+    if (nearest.best != NULL) {
+        nacre_fail(self->error, NACRE_INVALID, "%s is not a setting; did you mean nacre.%s?", where, nearest.best);
+    } else {
+        nacre_fail(self->error, NACRE_INVALID, "%s is not a setting; nacre serve --help lists them", where);
+    }
+}
+
+/* Only keys are listed, since values may be passwords. */
+static void list_the_rest(reader *self)
+{
+    nacre_map listed = {0};
+    nacre_buf keys = {0};
+    for (size_t i = 0; i < self->file.list.count && self->error->status == NACRE_OK; i++) {
+        property *each = &self->file.list.items[i];
+        if (each->taken || nacre_map_put(&listed, each->key, each) != NULL) {
+            continue;
+        }
+        if (nacre_str_starts_with(each->key, NACRE_STR("nacre."))) {
+            refuse_mistyped(self, each);
+        }
+        nacre_buf_printf(&keys, "%s%s", keys.size > 0 ? ", " : "", each->key.data);
+    }
+    if (keys.size > 0) {
+        settings_add_note(self->settings, NACRE_INFO,
+                          nacre_arena_printf(self->file.arena, "%s: ignoring keys that do not apply to Nacre: %.*s",
+                                             self->file.path, NACRE_SHOW(keys)));
+    }
+    nacre_buf_free(&keys);
+    nacre_map_free(&listed);
+}
+
+nacre_status config_file_apply(settings *self, nacre_str text, char *const *variables, nacre_error *error)
+{
+    reader reading = {self, {.arena = &self->arena, .path = self->config_file.data, .variables = variables}, error};
+    error->status = NACRE_OK;
+    if (properties_parse(&reading.file, text, error) == NACRE_OK) {
+        for (size_t i = 0; i < setting_count; i++) {
+            read_setting(&reading, &setting_table[i]);
+        }
+        read_address_server(&reading);
+        refuse_surprises(&reading);
+        warn_of_open_routes(&reading);
+        list_the_rest(&reading);
+    }
+    free(reading.file.list.items);
+    return error->status;
+}

@@ -1,0 +1,121 @@
+#include "settings/table.h"
+
+#include <ctype.h>
+
+#define FIELD(field) offsetof(settings, field), sizeof(((settings *)NULL)->field)
+#define TEXT(name_, field, placeholder_) .name = name_, SETTING_TEXT, FIELD(field), placeholder_
+#define SWITCH(name_, field) .name = name_, SETTING_SWITCH, FIELD(field), NULL
+#define CHOICE(name_, field, words) .name = name_, SETTING_CHOICE, FIELD(field), words
+#define NUMBER(name_, field) .name = name_, SETTING_NUMBER, FIELD(field), "N"
+#define DURATION(name_, field) .name = name_, SETTING_DURATION, FIELD(field), "TIME"
+#define SIZE(name_, field) .name = name_, SETTING_SIZE, FIELD(field), "SIZE"
+#define NACOS(...) .nacos_keys = {__VA_ARGS__}
+
+#define KIB ((uint64_t)1 << 10)
+#define MIB ((uint64_t)1 << 20)
+#define TIB ((uint64_t)1 << 40)
+#define DAY_MS ((uint64_t)24 * 3600 * 1000)
+
+const setting setting_table[] = {
+    {"Server", TEXT("config", config_file, "FILE"),
+     .help = "settings in Java properties syntax; a Nacos application.properties is accepted"},
+    {TEXT("data-dir", data_dir, "DIR"), .help = "created if absent; locked while in use"},
+    {TEXT("bind", bind, "ADDRESS"), .help = "address of every listener; a cluster member's default is its own address",
+     NACOS("server.address")},
+    {NUMBER("port", port), "HTTP on N, gRPC on N+1000, peers on N+1001", 1, MAIN_PORT_MAX,
+     NACOS("nacos.server.main.port", "server.port")},
+    {TEXT("context-path", api.context_path, "PATH"), .help = "prefix of every HTTP route; / for none",
+     NACOS("nacos.server.contextPath", "server.servlet.contextPath")},
+    {CHOICE("log-level", log_level, "debug|info|warn|error"), .help = "the least that is logged"},
+    {CHOICE("log-format", log_format, "text|json"), .help = "lines for people, or a JSON object on each"},
+    {SWITCH("auth", auth), .help = "this release cannot check tokens, and refuses to start if asked to",
+     NACOS("nacos.core.auth.enabled")},
+    {SIZE("max-store-size", store_bytes_max), "a checkpoint file of this size counts as a full disk", MIB, 16 * TIB},
+
+    {"Cluster", TEXT("cluster", cluster, "HOST:PORT,..."), .help = "the first members, by main port",
+     NACOS("nacos.member.list")},
+    {TEXT("cluster-conf", cluster_conf, "FILE"), .help = "the first members, from a Nacos cluster.conf"},
+    {TEXT("address-server", address_server, "URL"), .help = "the first members, from a Nacos address server"},
+    {TEXT("join", join, "HOST:PORT,..."), .help = "start empty, and ask a running cluster to add this process"},
+    {SWITCH("standalone", standalone), .help = "ignore a list of members in the properties file",
+     NACOS("nacos.standalone")},
+    {TEXT("advertise", advertise, "HOST:PORT"),
+     .help = "which member this process is; by default the one that is local", NACOS("nacos.inetutils.ip-address")},
+    {TEXT("cluster-secret-file", cluster_secret_file, "FILE"),
+     .help = "the secret that members prove to each other; required unless all are on loopback"},
+    {CHOICE("reads", node.cluster.read_mode, "marked|strict|local"),
+     .help = "a member without a majority marks its answers as stale, or fails; local never asks the leader"},
+
+    {"Connections", SIZE("max-body-size", api.limits.body_bytes_max), "of an HTTP request", KIB, 256 * MIB,
+     NACOS("server.tomcat.max-http-form-post-size")},
+    {SIZE("max-header-size", api.limits.head_bytes_max), "of an HTTP request's first line and headers", KIB, 16 * MIB,
+     NACOS("server.max-http-request-header-size", "server.max-http-header-size")},
+    {SIZE("max-message-size", api.limits.message_bytes_max), "of a gRPC message", KIB, 256 * MIB,
+     NACOS("nacos.remote.server.grpc.sdk.max-inbound-message-size")},
+    {DURATION("idle-timeout", api.limits.idle_timeout_ms), "closes a connection that has no request under way", 100,
+     DAY_MS},
+    {DURATION("stall-timeout", api.limits.stall_timeout_ms),
+     "closes a connection whose request stops arriving, or whose client stops reading", 100, DAY_MS},
+    {DURATION("drain-timeout", node.sessions.drain_timeout_ms), "how long a stopping member waits for clients to move",
+     0, DAY_MS},
+
+    {"Configs", NUMBER("history-days", node.config.history_days), "older history goes, but for each config's last ten",
+     1, 36500, NACOS("nacos.config.retention.days")},
+    {NUMBER("max-history-versions", node.config.history_versions_max), "kept for one config", 1, UINT32_MAX},
+    {SIZE("max-history-size", node.config.history_bytes_max), "kept for all configs together", MIB, 16 * TIB},
+    {NUMBER("max-listens", node.config.listens_max), "configs that one connection or long poll may listen to", 1,
+     UINT32_MAX},
+
+    {"Services", SWITCH("expire-instances", node.naming.expire_instances),
+     .help = "remove an instance that stops beating; if false it only turns unhealthy",
+     NACOS("nacos.naming.expireInstance")},
+    {DURATION("empty-service-timeout", node.naming.empty_service_ms), "removes a service that has stayed empty", 100,
+     365 * DAY_MS, NACOS("nacos.naming.clean.empty-service.expired-time")},
+    {DURATION("metadata-timeout", node.naming.orphan_settings_ms),
+     "how long an operator's changes outlast their service or instance", 100, 365 * DAY_MS,
+     NACOS("nacos.naming.clean.expired-metadata.expired-time")},
+};
+
+const size_t setting_count = NACRE_COUNT(setting_table);
+_Static_assert(NACRE_COUNT(setting_table) <= SETTING_COUNT_MAX, "each setting needs a place for its origin");
+
+const setting *setting_find(nacre_str name)
+{
+    for (size_t i = 0; i < setting_count; i++) {
+        if (nacre_str_is(name, setting_table[i].name)) {
+            return &setting_table[i];
+        }
+    }
+    return NULL;
+}
+
+void setting_add_variable(nacre_buf *out, const setting *row)
+{
+    nacre_buf_add_text(out, "NACRE_");
+    for (const char *c = row->name; *c != '\0'; c++) {
+        nacre_buf_add_char(out, (char)(*c == '-' ? '_' : toupper(*c)));
+    }
+}
+
+void settings_add_help(nacre_buf *out)
+{
+    settings defaults = settings_defaults();
+    nacre_buf value = {0};
+    for (const setting *row = setting_table; row < setting_table + setting_count; row++) {
+        if (row->section != NULL) {
+            nacre_buf_printf(out, "\n%s:\n", row->section);
+        }
+        nacre_buf_printf(out, "  --%s", row->name);
+        if (row->placeholder != NULL) {
+            nacre_buf_printf(out, " %s", row->placeholder);
+        }
+        value.size = 0;
+        setting_add_value(&value, &defaults, row);
+        if (value.size > 0) {
+            nacre_buf_printf(out, "  (default %.*s)", NACRE_SHOW(value));
+        }
+        nacre_buf_printf(out, "\n      %s\n", row->help);
+    }
+    nacre_buf_free(&value);
+    settings_free(&defaults);
+}

@@ -1,0 +1,207 @@
+#include "loading.h"
+#include "settings/table.h"
+#include "settings/text_file.h"
+
+static void assert_value(invocation call, const char *name, const char *expected)
+{
+    loaded result = load(call);
+    assert_string_equal(result.status == NACRE_OK ? "" : result.error.message, "");
+    nacre_buf value = {0};
+    setting_add_value(&value, &result.settings, setting_find(nacre_str_of(name)));
+    assert_str(nacre_buf_str(&value), expected);
+    nacre_buf_free(&value);
+    unload(&result);
+}
+
+static void assert_refused(invocation call, const char *expected)
+{
+    loaded result = load(call);
+    assert_int_not_equal(result.status, NACRE_OK);
+    assert_contains(nacre_str_of(result.error.message), expected);
+    unload(&result);
+}
+
+static invocation flags(const char *text)
+{
+    return (invocation){.flags = text};
+}
+
+static invocation file(const char *text)
+{
+    return (invocation){.flags = "--config FILE", .file = text};
+}
+
+TEST(flags_beat_variables_which_beat_the_file)
+{
+    assert_value(flags(""), "port", "8848");
+    assert_value(file("nacre.port=1"), "port", "1");
+    assert_value((invocation){"--config FILE", "NACRE_PORT=2", "nacre.port=1"}, "port", "2");
+    assert_value((invocation){"--port=3 --config FILE", "NACRE_PORT=2", "nacre.port=1"}, "port", "3");
+    assert_value((invocation){"", "NACRE_PORT=", ""}, "port", "8848");
+}
+
+TEST(nacres_key_beats_nacos_3s_which_beats_nacos_2s)
+{
+    assert_value(file("server.port=1"), "port", "1");
+    assert_value(file("nacos.server.main.port=2\nserver.port=1"), "port", "2");
+    assert_value(file("nacre.port=3\nnacos.server.main.port=2\nserver.port=1"), "port", "3");
+}
+
+TEST(a_file_saved_on_windows_reads_like_a_clean_one)
+{
+    assert_value(file("\xef\xbb\xbfServer.Port = 9000 \r\n\r\n"), "port", "9000");
+    assert_refused(file("\xff\xfes"), "is saved as UTF-16");
+}
+
+TEST(values_take_units_and_any_letter_case)
+{
+    assert_value(flags("--stall-timeout 90s"), "stall-timeout", "90s");
+    assert_value(flags("--stall-timeout 120000"), "stall-timeout", "2m");
+    assert_value(flags("--max-body-size 2mb"), "max-body-size", "2MiB");
+    assert_value(flags("--max-body-size 1025"), "max-body-size", "1025B");
+    assert_value(flags("--log-level WARN"), "log-level", "warn");
+    assert_value(flags("--expire-instances=Off"), "expire-instances", "false");
+    assert_value(flags("--standalone"), "standalone", "true");
+    assert_value(flags("--context-path registry/"), "context-path", "/registry");
+    assert_value(file("server.servlet.context-path=/"), "context-path", "");
+}
+
+TEST(a_wrong_value_is_refused_with_its_origin)
+{
+    assert_refused(flags("--port 64535"), "--port: \"64535\" is not between 1 and 64534");
+    assert_refused(flags("--port 99999999999999999999"), "is not between");
+    assert_refused(flags("--max-body-size 17179869185GiB"), "is not between 1KiB and 256MiB");
+    assert_refused((invocation){.variables = "NACRE_PORT=-1"}, "NACRE_PORT: \"-1\" is not a whole number");
+    assert_refused(file("\nserver.port=http"), "line 2: server.port: \"http\" is not a whole number");
+    assert_refused(flags("--idle-timeout soon"), "is not a time such as");
+    assert_refused(flags("--reads fast"), "is not one of marked|strict|local");
+    assert_refused(flags("--context-path /a?b"), "may hold only letters");
+    assert_refused(flags("--config /nonexistent"), "--config: cannot read /nonexistent: No such file");
+    assert_refused(flags("--config /"), "Is a directory");
+    assert_refused(flags("--config /dev/zero"), "larger than 1 MiB");
+}
+
+TEST(a_mistyped_name_gets_a_suggestion)
+{
+    assert_refused(flags("--prot 1"), "unknown flag --prot; did you mean --port?");
+    assert_refused(flags("-port 1"), "did you mean --port?");
+    assert_refused(flags("--data=x"), "unknown flag --data; did you mean --data-dir?");
+    assert_refused(flags("--zebra"), "unknown flag --zebra; --help lists the flags");
+    assert_refused(file("nacre.dta-dir=x"), "line 1: nacre.dta-dir is not a setting; did you mean nacre.data-dir?");
+
+    loaded result = load((invocation){.variables = "NACRE_DATADIR=x NACRE_SERVER=y NACRE_SERVICE_PORT=1"});
+    assert_int_equal(result.settings.notes.count, 1);
+    assert_str(result.settings.notes.items[0].text, "NACRE_DATADIR is not a setting; did you mean NACRE_DATA_DIR?");
+    unload(&result);
+}
+
+TEST(a_flag_needs_its_value)
+{
+    assert_refused(flags("--data-dir"), "--data-dir needs a value: DIR");
+    assert_refused(flags("--data-dir --port 1"), "--data-dir needs a value");
+    assert_refused(flags("--data-dir="), "--data-dir needs a value");
+    assert_refused(flags("data"), "unexpected argument \"data\"");
+}
+
+TEST(the_variable_that_kubernetes_injects_is_no_port)
+{
+    assert_value((invocation){.variables = "NACRE_PORT=tcp://127.0.0.9:8848"}, "port", "8848");
+}
+
+TEST(what_would_give_an_open_or_empty_server_stops_the_start)
+{
+    assert_refused(flags("--auth"), "--auth asks for authentication");
+    assert_refused(file("nacos.core.auth.enabled = TRUE "), "line 1: nacos.core.auth.enabled asks for authentication");
+    assert_refused(file("nacos.core.auth.enabled=ture"), "is not true or false");
+    assert_refused(
+        (invocation){"--config FILE", "NACOS_AUTH_ENABLE=true", "nacos.core.auth.enabled=${NACOS_AUTH_ENABLE:false}"},
+        "asks for authentication");
+    assert_refused(file("nacos.remote.server.rpc.tls.enableTls=true"), "asks for TLS");
+    assert_refused(file("nacos.remote.server.rpc.tls.enable-tls=yes"), "asks for TLS");
+    assert_refused(file("spring.sql.init.platform=mysql"), "keeps the data in mysql");
+    assert_refused(file("spring.datasource.platform=postgresql"), "keeps the data in postgresql");
+    assert_value(file("spring.sql.init.platform=Derby\nspring.datasource.platform=${PLATFORM:}\n"
+                      "nacos.remote.server.rpc.tls.enableTls=false\nnacos.core.auth.enabled=false"),
+                 "auth", "false");
+}
+
+TEST(other_keys_are_listed_once_without_their_values)
+{
+    loaded result = load(file("db.password=hunter2\nserver.port=1\nnacos.core.auth.admin.enabled=true\n"
+                              "a.b=${UNSET}\ndb.password=x"));
+    assert_ok(result.status);
+    assert_int_equal(result.settings.notes.count, 2);
+    assert_int_equal(result.settings.notes.items[0].level, NACRE_WARN);
+    assert_contains(result.settings.notes.items[0].text, "line 3: nacos.core.auth.admin.enabled has no effect");
+    assert_true(nacre_str_ends_with(result.settings.notes.items[1].text, NACRE_STR("to Nacre: db.password, a.b")));
+    unload(&result);
+}
+
+TEST(nacoss_three_keys_make_the_address_servers_url)
+{
+    assert_value(file("address.server.domain=localhost"), "address-server", "http://localhost:8080/nacos/serverlist");
+    assert_value(file("address.server.domain=::\nnacos.core.member.lookup.type=file"), "address-server", "");
+    assert_refused(file("nacos.core.member.lookup.type=address-server"), "set address.server.domain too");
+}
+
+TEST(every_default_is_a_valid_value)
+{
+    settings defaults = settings_defaults();
+    for (const setting *row = setting_table; row < setting_table + setting_count; row++) {
+        nacre_buf value = {0};
+        nacre_error error;
+        setting_add_value(&value, &defaults, row);
+        assert_ok(setting_assign(&defaults, row, nacre_buf_str(&value), (settings_origin){SOURCE_FLAG, ""}, &error));
+        nacre_buf_free(&value);
+    }
+    settings_free(&defaults);
+}
+
+/* A row reads: | `--name` | `default` | Nacos's keys | meaning | */
+TEST(the_manual_lists_every_setting_with_its_default_and_no_other)
+{
+    settings defaults = settings_defaults();
+    nacre_str page;
+    nacre_error error;
+    assert_ok(text_file_read(&defaults.arena, SETTINGS_PAGE, "the manual", &page, &error));
+    size_t count = 0;
+    for (nacre_str line; text_next_line(&page, &line);) {
+        if (!nacre_str_starts_with(line, NACRE_STR("| `--"))) {
+            continue;
+        }
+        assert_in_range(count, 0, setting_count - 1);
+        const setting *row = &setting_table[count++];
+        nacre_buf value = {0};
+        setting_add_value(&value, &defaults, row);
+        const char *quote = value.size > 0 ? "`" : "";
+        nacre_str start =
+            nacre_arena_printf(&defaults.arena, "| `--%s` | %s%.*s%s |", row->name, quote, NACRE_SHOW(value), quote);
+        assert_contains(line, start.data);
+        for (size_t i = 0; i < NACRE_COUNT(row->nacos_keys) && row->nacos_keys[i] != NULL; i++) {
+            assert_contains(line, row->nacos_keys[i]);
+        }
+        nacre_buf_free(&value);
+    }
+    assert_int_equal(count, setting_count);
+    settings_free(&defaults);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(flags_beat_variables_which_beat_the_file),
+        cmocka_unit_test(nacres_key_beats_nacos_3s_which_beats_nacos_2s),
+        cmocka_unit_test(a_file_saved_on_windows_reads_like_a_clean_one),
+        cmocka_unit_test(values_take_units_and_any_letter_case),
+        cmocka_unit_test(a_wrong_value_is_refused_with_its_origin),
+        cmocka_unit_test(a_mistyped_name_gets_a_suggestion),
+        cmocka_unit_test(a_flag_needs_its_value),
+        cmocka_unit_test(the_variable_that_kubernetes_injects_is_no_port),
+        cmocka_unit_test(what_would_give_an_open_or_empty_server_stops_the_start),
+        cmocka_unit_test(other_keys_are_listed_once_without_their_values),
+        cmocka_unit_test(nacoss_three_keys_make_the_address_servers_url),
+        cmocka_unit_test(every_default_is_a_valid_value),
+        cmocka_unit_test(the_manual_lists_every_setting_with_its_default_and_no_other),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
