@@ -51,7 +51,14 @@ void sim_disk_copy(sim_disk *disk, const sim_disk *from);
 /* A hash of every name and byte, synced or not. */
 uint64_t sim_disk_digest(const sim_disk *disk);
 
-/* How many files and directories have been synced, and key-value commits made. */
-uint64_t sim_disk_sync_count(const sim_disk *disk);
+typedef struct sim_disk_counts {
+    uint64_t syncs; /* of files and the directory, and key-value commits */
+    uint64_t sectors_kept;
+    uint64_t sectors_lost;
+    uint64_t sectors_garbled;
+    uint64_t directory_changes_undone;
+} sim_disk_counts;
+
+sim_disk_counts sim_disk_count(const sim_disk *disk);
 
 #endif

@@ -70,4 +70,10 @@ typedef struct nacre_disk {
                               nacre_error *error);
 } nacre_disk;
 
+#define NACRE_NO_OFFSET UINT64_MAX
+
+/* Fills `error` with the file, the place, the cause and the remedy, and returns NACRE_CORRUPT. */
+nacre_status nacre_disk_damaged(const nacre_disk *disk, const char *name, uint64_t offset, const char *cause,
+                                nacre_error *error);
+
 #endif

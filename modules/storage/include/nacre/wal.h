@@ -50,8 +50,8 @@ nacre_wal_options nacre_wal_defaults(void);
  * bounds how many it has out. */
 void nacre_wal_append(nacre_wal *wal, const nacre_wal_write *write);
 
-/* Ask before accepting a new entry. NACRE_OK: the space is already on disk. NACRE_BUSY: it is being prepared; ask
- * again after `room_changed`. NACRE_NO_SPACE: refuse the entry. */
+/* Ask before accepting a new entry, counting in those that were accepted but are not appended yet. NACRE_OK: the space
+ * is already on disk. NACRE_BUSY: it is being prepared; ask again after `room_changed`. NACRE_NO_SPACE: refuse it. */
 NACRE_MUST_CHECK nacre_status nacre_wal_room(nacre_wal *wal, size_t payload_bytes);
 
 /* True while the next segment cannot be prepared. What is left of the current one still takes votes, and entries

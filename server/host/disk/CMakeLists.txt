@@ -1,0 +1,10 @@
+add_library(nacre_host_disk STATIC directory.c file.c kv.c kv_check.c)
+target_include_directories(nacre_host_disk PUBLIC .)
+target_compile_definitions(nacre_host_disk PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+target_link_libraries(nacre_host_disk PUBLIC nacre_storage)
+nacre_link_packages(nacre_host_disk PRIVATE lmdb)
+
+nacre_test(host_disk_test SOURCES tests/test_disk.c LINK nacre_host_disk nacre_storage_testing)
+if(NACRE_TESTS)
+  target_compile_definitions(host_disk_test PRIVATE _GNU_SOURCE)
+endif()
