@@ -4,4 +4,4 @@ include(../module.cmake)
 
 nacre_module(node DESCRIPTION "The Nacos server without wire formats"
   USES base cluster config distro naming
-  PROTO node)
+  PROTO config namespace node)

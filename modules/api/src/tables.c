@@ -5,12 +5,22 @@ extern const nacre_route nacre_server_routes[];
 extern const nacre_route nacre_member_routes[];
 extern const nacre_route nacre_loader_routes[];
 extern const nacre_route nacre_login_routes[];
+extern const nacre_route nacre_config_routes[];
+extern const nacre_route nacre_config_catalog_routes[];
+extern const nacre_route nacre_history_routes[];
+extern const nacre_route nacre_listener_routes[];
+extern const nacre_route nacre_namespace_routes[];
 
 const nacre_route *const nacre_route_tables[] = {
-    nacre_server_routes, // health and state
-    nacre_member_routes, // the cluster's members
-    nacre_loader_routes, // connections, and their balance
-    nacre_login_routes,  // tokens
+    nacre_server_routes,         // health and state
+    nacre_member_routes,         // the cluster's members
+    nacre_loader_routes,         // connections, and their balance
+    nacre_login_routes,          // tokens
+    nacre_config_routes,         // publishing, reading and removing configs
+    nacre_config_catalog_routes, // details, searches and capacity
+    nacre_history_routes,        // configs' history
+    nacre_listener_routes,       // long polls, and who listens
+    nacre_namespace_routes,      // namespaces
     NULL,
 };
 
@@ -32,15 +42,18 @@ const nacre_omission nacre_omissions[] = {
 };
 
 extern const nacre_rpc nacre_server_rpcs[];
+extern const nacre_rpc nacre_config_rpcs[];
 
 const nacre_rpc *const nacre_rpc_tables[] = {
     nacre_server_rpcs, // health checks
+    nacre_config_rpcs, // configs
     NULL,
 };
 
 nacre_push_encoder *const nacre_push_encoders[] = {
     [NACRE_PUSH_PROBE] = nacre_encode_probe_push,
     [NACRE_PUSH_RESET] = nacre_encode_reset_push,
+    [NACRE_PUSH_CONFIG] = nacre_encode_config_push,
 };
 
 const char *const nacre_abilities[] = {

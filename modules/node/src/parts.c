@@ -1,9 +1,13 @@
 #include "core.h"
 
 extern const nacre_part nacre_server_part;
+extern const nacre_part nacre_config_part;
+extern const nacre_part nacre_namespace_part;
 
 const nacre_part *const nacre_node_parts[] = {
     &nacre_server_part,
+    &nacre_config_part,
+    &nacre_namespace_part,
     NULL,
 };
 

@@ -111,12 +111,12 @@ void nacre_node_cancel(nacre_node *node, nacre_request *request)
 
 static void run_read(nacre_node *node, nacre_request *request, nacre_freshness freshness)
 {
-    if (freshness == NACRE_READ_FAILED) {
+    if (freshness == NACRE_READ_FAILED && request->operation->access == NACRE_ACCESS_READ) {
         nacre_request_fail(node, request, NACRE_UNAVAILABLE,
                            "this member cannot confirm that its data is current; try again, or ask another member");
         return;
     }
-    request->node.stale = freshness == NACRE_READ_STALE;
+    request->node.stale = freshness != NACRE_READ_CURRENT;
     request->operation->run(node, request);
 }
 
@@ -129,13 +129,14 @@ void nacre_node_submit(nacre_node *node, nacre_request *request)
         nacre_session_heard(session);
     }
 
+    bool reads = operation->access == NACRE_ACCESS_READ || operation->access == NACRE_ACCESS_TRY_READ;
     nacre_error error;
     nacre_status status = NACRE_OK;
     if (!node->serving && operation->access != NACRE_ACCESS_ALWAYS) {
         status =
             nacre_fail(&error, NACRE_UNAVAILABLE, "not applied: this member is %s; try again, or ask another member",
                        node->stopping ? "stopping" : "starting");
-    } else if (operation->access == NACRE_ACCESS_READ && node->requests.waiting.count >= WAITING_MAX) {
+    } else if (reads && node->requests.waiting.count >= WAITING_MAX) {
         status = nacre_fail(&error, NACRE_BUSY, "%d requests are waiting already; try again", WAITING_MAX);
     } else if (operation->check != NULL) {
         status = operation->check(node, request, &error);
@@ -143,7 +144,7 @@ void nacre_node_submit(nacre_node *node, nacre_request *request)
 
     if (status != NACRE_OK) {
         nacre_request_fail(node, request, status, "%s", error.message);
-    } else if (operation->access == NACRE_ACCESS_READ) {
+    } else if (reads) {
         nacre_freshness freshness = nacre_cluster_read(node->cluster, nacre_request_hold(node, request, NACRE_NEVER));
         if (freshness != NACRE_READ_WAITING) {
             run_read(node, request, freshness);

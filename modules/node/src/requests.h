@@ -8,9 +8,10 @@
 #include <nacre/slots.h>
 
 typedef enum nacre_access {
-    NACRE_ACCESS_LOCAL,  /* runs at once: writes, and reads of this member's own or ephemeral state */
-    NACRE_ACCESS_READ,   /* runs once the machines are confirmed current, or with `request->node.stale` set */
-    NACRE_ACCESS_ALWAYS, /* runs at once, even while the node is starting */
+    NACRE_ACCESS_LOCAL,    /* runs at once: writes, and reads of this member's own or ephemeral state */
+    NACRE_ACCESS_READ,     /* runs once the machines are confirmed current, or with `request->node.stale` set */
+    NACRE_ACCESS_TRY_READ, /* the same, but where a read would fail, it runs as stale */
+    NACRE_ACCESS_ALWAYS,   /* runs at once, even while the node is starting */
 } nacre_access;
 
 typedef struct nacre_answer {

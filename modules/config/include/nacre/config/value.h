@@ -50,10 +50,11 @@ typedef struct nacre_config_audience {
     nacre_str tag;
 } nacre_config_audience;
 
+/* The numbers are stored. */
 typedef enum nacre_config_action {
-    NACRE_CONFIG_INSERTED,
-    NACRE_CONFIG_UPDATED,
-    NACRE_CONFIG_DELETED,
+    NACRE_CONFIG_INSERTED = 0,
+    NACRE_CONFIG_UPDATED = 1,
+    NACRE_CONFIG_DELETED = 2,
 } nacre_config_action;
 
 /* An entry of a config's history. */

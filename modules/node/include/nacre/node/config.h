@@ -2,7 +2,7 @@
 #ifndef NACRE_NODE_CONFIG_H
 #define NACRE_NODE_CONFIG_H
 
-#include <nacre/config/value.h>
+#include <nacre/config/filter.h>
 #include <nacre/node/operation.h>
 
 typedef struct nacre_config_settings {
@@ -36,20 +36,38 @@ typedef struct nacre_config_page {
 typedef struct nacre_config_request {
     nacre_config value; /* most operations use only `value.key` */
     nacre_str cas_md5;
+    bool keep_app_name; /* of the version that a publish replaces */
+    bool keep_labels;
     nacre_str client_tag; /* the tag that a client carries, as opposed to one that it asks for */
     const nacre_config_listen *listens;
     size_t listen_count;
     uint64_t hold_ms;
     uint64_t id;
+    const uint64_t *ids;
+    size_t id_count;
     nacre_config_page page;
+    bool without_content;
+    const nacre_config_filter *filter;
+    const nacre_config_capacity *capacity;
+    nacre_str listener_ip;
+    bool all_spaces;
 } nacre_config_request;
+
+/* A client's address, or a config's name, and the MD5 that the client last reported. */
+typedef struct nacre_config_listening {
+    nacre_str subject;
+    nacre_str md5;
+} nacre_config_listening;
 
 typedef struct nacre_config_reply {
     const nacre_config *values;
     const nacre_config_key *keys;
     const nacre_config_change *changes;
+    const nacre_config_listening *listeners;
     size_t count; /* of whichever array the operation fills */
     size_t total; /* on all pages */
+    const nacre_config_capacity *capacity;
+    nacre_config_refusal refusal; /* set with NACRE_TOO_MANY */
 } nacre_config_reply;
 
 /* The config has changed. The namespace is spelled as the client spelled it when it listened. */
@@ -61,15 +79,28 @@ typedef struct nacre_config_push {
  * NACRE_CONFLICT if the config exists with another MD5. NACRE_TOO_MANY past a quota or `variants_max`. */
 extern const nacre_operation nacre_op_config_publish;
 
-/* Removes the formal version of `value.key`, or the variant for `value.tag`. Succeeds if there is none. */
+/* Removes the formal version of `value.key`; or its beta, if `value.beta_ips` is set at all; or the variant for
+ * `value.tag`, which may also be Nacos's name for one: "beta" or "tag_blue". Succeeds if there is none. */
 extern const nacre_operation nacre_op_config_remove;
+
+/* Removes the formal versions with these `ids`, skipping those that are unknown. */
+extern const nacre_operation nacre_op_config_remove_ids;
+
+/* In one step, makes the content of a variant, named as for removal, the formal one, and removes the variant. */
+extern const nacre_operation nacre_op_config_promote;
 
 /* Gives in `values[0]` the version of `value.key` that this client is served, or NACRE_NOT_FOUND. A `value.tag` that
  * matches nothing is not found; a `client_tag` falls back to the formal version. */
 extern const nacre_operation nacre_op_config_get;
 
+/* Gives in `values[0]` the formal version or the variant that `value` names, whoever asks; or NACRE_NOT_FOUND. */
+extern const nacre_operation nacre_op_config_detail;
+
+/* A `page` of the formal versions that match `filter` in `values`, oldest first, and the `total`. */
+extern const nacre_operation nacre_op_config_search;
+
 /* Adds `listens` to the request's session, with `client_tag`. `keys` are those whose MD5 differs, spelled as in the
- * request. Later changes are pushed. */
+ * request. Later changes are pushed. A member that cannot confirm its data reports none, and pushes once it can. */
 extern const nacre_operation nacre_op_config_listen;
 
 /* Takes `listens` off the request's session. */
@@ -78,10 +109,25 @@ extern const nacre_operation nacre_op_config_unlisten;
 /* A long poll: answers with `keys` as soon as one of `listens` differs, or with none after `hold_ms`. */
 extern const nacre_operation nacre_op_config_poll;
 
-/* A `page` of the history of `value.key` in `changes`, newest first, and the `total`. */
+/* From every member that answers, in `listeners`: the addresses that listen to `value.key`; or, with `listener_ip`,
+ * the configs that this address listens to in `value.key.space`, or in `all_spaces`. */
+extern const nacre_operation nacre_op_config_listeners;
+
+/* A `page` of the history of `value.key` in `changes`, newest first, and the `total`. Their configs have only the key,
+ * type, application, MD5 and time of creation, and show which variant they are. */
 extern const nacre_operation nacre_op_config_history_list;
 
 /* The entry `id` of the history of `value.key`, in `changes[0]`. NACRE_DENIED if it belongs to another config. */
 extern const nacre_operation nacre_op_config_history_get;
+
+/* The same, with the version that the change made in `values[0]`; `values` is NULL for a delete. */
+extern const nacre_operation nacre_op_config_history_compare;
+
+/* The newest entry of the config `id`, which must be that of `value.key`, in `changes[0]`. */
+extern const nacre_operation nacre_op_config_history_latest;
+
+/* The `capacity` of `capacity->scope`, with defaults filled in; and a change of its quotas. */
+extern const nacre_operation nacre_op_config_capacity_get;
+extern const nacre_operation nacre_op_config_capacity_set;
 
 #endif
