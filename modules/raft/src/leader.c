@@ -104,7 +104,7 @@ static bool disk_is_stalled(const nacre_raft *raft)
     return raft->disk.writing && raft->now_ms - raft->disk.write_ms >= raft->options.disk_stall_ms;
 }
 
-/* False if this member must step down without a successor. */
+/* False if this member must step down. */
 static bool run_transfer(nacre_raft *raft)
 {
     raft_leading *leading = &raft->leading;
@@ -135,6 +135,8 @@ static bool run_transfer(nacre_raft *raft)
         raft_message order = message_of(NACRE_RAFT_TAKE_OVER, raft->term);
         nacre_raft_send(raft, heir->id, &order);
         leading->take_over_sent = true;
+        /* The heir will not call on a member that is gone. */
+        return !removed;
     }
     return true;
 }
