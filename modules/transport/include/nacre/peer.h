@@ -63,7 +63,7 @@ typedef struct nacre_peer_events {
     /* The peer is no longer linked. `hung_up`: its end closed the connection, or it has restarted, as opposed to
      * falling silent. A restart is always `lost` and then `greeted`. */
     void (*lost)(void *context, uint64_t id, bool hung_up);
-    /* A queue that refused a message is empty again. */
+    /* A queue that refused a message is empty again. If its connection ends first, one of the last two comes. */
     void (*writable)(void *context, uint64_t id);
     /* The dial's state changed. It follows the `greeted` of whoever answered. Failures are logged already. */
     void (*dialled)(void *context, nacre_dial *dial);
@@ -100,5 +100,14 @@ bool nacre_peers_send(nacre_peers *peers, uint64_t to, uint8_t channel, bool bul
 
 /* From inside `received`: the message makes no sense. Logs `reason` and closes the connection that brought it. */
 void nacre_peers_reject(nacre_peers *peers, const char *reason);
+
+typedef struct nacre_peer_frame {
+    size_t size;    /* header included; 0 if too few bytes are there to tell */
+    bool handshake; /* or an announcement */
+} nacre_peer_frame;
+
+/* For a simulated network: the frame at the start of `bytes`, which one side of a link wrote. Where there is no secret,
+ * a link survives the loss, repetition or reordering of whole frames other than the handshake's. */
+nacre_peer_frame nacre_peer_frame_peek(nacre_str bytes);
 
 #endif
