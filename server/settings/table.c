@@ -26,6 +26,8 @@ const setting setting_table[] = {
      NACOS("nacos.server.main.port", "server.port")},
     {TEXT("context-path", api.context_path, "PATH"), .help = "prefix of every HTTP route; / for none",
      NACOS("nacos.server.contextPath", "server.servlet.contextPath")},
+    {TEXT("allowed-origins", api.allowed_origins, "ORIGIN,..."),
+     .help = "other sites whose pages may call the API, or *"},
     {CHOICE("log-level", log_level, "debug|info|warn|error"), .help = "the least that is logged"},
     {CHOICE("log-format", log_format, "text|json"), .help = "lines for people, or a JSON object on each"},
     {SWITCH("auth", auth), .help = "this release cannot check tokens, and refuses to start if asked to",

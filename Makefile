@@ -1,0 +1,15 @@
+# Each target installs the Debian packages that it lacks, builds, and does its job. docs/testing.md describes them.
+.PHONY: run build test lint coverage soak cluster bench clean
+
+run:
+	@tests/scripts/build release nacre
+	@exec build/bin/nacre serve $(ARGS)
+
+build:
+	@tests/scripts/build release
+
+test lint coverage soak cluster bench:
+	@exec tests/scripts/$@ $(ARGS)
+
+clean:
+	rm -rf build
