@@ -3,7 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/statvfs.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <lmdb.h>
@@ -13,7 +13,6 @@
 
 enum {
     READER_TABLE_BYTES = 8192, /* what LMDB needs for its default of 126 readers */
-    NEARLY_FULL_BYTES = 1024 * 1024,
 };
 
 struct nacre_kv {
@@ -28,10 +27,17 @@ struct nacre_kv_view {
     MDB_cursor *cursor;
 };
 
-static bool is_nearly_full(const host_disk *disk)
+/* LMDB reports the short write that fills a disk as EIO. One more write at the end of the file gives the real reason,
+ * and does no harm there. */
+static int reason_for_short_write(const nacre_kv *kv)
 {
-    struct statvfs space;
-    return fstatvfs(disk->directory, &space) == 0 && (uint64_t)space.f_bavail * space.f_frsize < NEARLY_FULL_BYTES;
+    static const char zeros[4096];
+    int descriptor = -1;
+    struct stat facts;
+    if (mdb_env_get_fd(kv->env, &descriptor) != 0 || fstat(descriptor, &facts) != 0) {
+        return EIO;
+    }
+    return pwrite(descriptor, zeros, sizeof zeros, facts.st_size) < 0 ? errno : EIO;
 }
 
 /* `code` is LMDB's own if negative, else an errno. */
@@ -48,9 +54,6 @@ static nacre_status outcome(const nacre_kv *kv, const char *verb, int code, nacr
     case MDB_PAGE_NOTFOUND:
     case MDB_INVALID:
         return nacre_disk_damaged(disk, kv->name, NACRE_NO_OFFSET, mdb_strerror(code), error);
-    case EIO:
-        /* LMDB reports the short write that fills a disk as EIO. */
-        return host_disk_fail(kv->disk, verb, kv->name, is_nearly_full(kv->disk) ? ENOSPC : EIO, error);
     default:
         return code > 0
                    ? host_disk_fail(kv->disk, verb, kv->name, code, error)
@@ -176,7 +179,7 @@ static nacre_status kv_commit(nacre_kv *kv, const nacre_kv_change *changes, size
     } else {
         mdb_txn_abort(transaction);
     }
-    return outcome(kv, "write", code, error);
+    return outcome(kv, "write", code == EIO ? reason_for_short_write(kv) : code, error);
 }
 
 static void view_close(nacre_kv_view *view)
