@@ -4,4 +4,10 @@ include(../module.cmake)
 
 nacre_module(node DESCRIPTION "The Nacos server without wire formats"
   USES base cluster config distro naming
+  PACKAGES nettle
   PROTO config namespace node)
+
+if(NACRE_TESTS)
+  target_link_libraries(nacre_node_testing PUBLIC nacre_test_disk)
+  target_include_directories(nacre_node_testing PUBLIC ../transport/tests)
+endif()

@@ -4,6 +4,7 @@
 extern const nacre_route nacre_server_routes[];
 extern const nacre_route nacre_member_routes[];
 extern const nacre_route nacre_loader_routes[];
+extern const nacre_route nacre_admin_routes[];
 extern const nacre_route nacre_login_routes[];
 extern const nacre_route nacre_config_routes[];
 extern const nacre_route nacre_config_catalog_routes[];
@@ -15,6 +16,7 @@ const nacre_route *const nacre_route_tables[] = {
     nacre_server_routes,         // health and state
     nacre_member_routes,         // the cluster's members
     nacre_loader_routes,         // connections, and their balance
+    nacre_admin_routes,          // changes to the cluster
     nacre_login_routes,          // tokens
     nacre_config_routes,         // publishing, reading and removing configs
     nacre_config_catalog_routes, // details, searches and capacity

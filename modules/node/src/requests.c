@@ -171,10 +171,12 @@ void nacre_request_scan(nacre_node *node, nacre_request *request, const nacre_sc
     nacre_cluster_scan(node->cluster, scan, nacre_request_hold(node, request, NACRE_NEVER));
 }
 
-void nacre_requests_on_failed(void *context, uint64_t token, const nacre_error *error)
+void nacre_requests_on_outcome(void *context, uint64_t token, const nacre_error *error)
 {
     nacre_request *request = nacre_request_waiting(context, token);
-    if (request != NULL) {
+    if (request != NULL && error->status == NACRE_OK) {
+        nacre_request_reply(context, request, NULL);
+    } else if (request != NULL) {
         nacre_request_fail(context, request, error->status, "%s", error->message);
     }
 }

@@ -77,7 +77,7 @@ typedef struct nacre_waiting {
     struct nacre_inquiry *inquiry;
 } nacre_waiting;
 
-void nacre_requests_on_failed(void *context, uint64_t token, const nacre_error *error);
+void nacre_requests_on_outcome(void *context, uint64_t token, const nacre_error *error);
 void nacre_requests_on_read(void *context, uint64_t token, nacre_freshness freshness);
 void nacre_requests_on_scanned(void *context, uint64_t token, const nacre_scan_result *result);
 

@@ -1,5 +1,7 @@
 /* Nacos's loader routes: who is connected, and moving clients between members. */
-#include "server/address.h"
+#include <nacre/address.h>
+
+#include "core.h"
 
 static void write_client(const nacre_client *client, nacre_buf *out)
 {
@@ -43,7 +45,7 @@ static void write_load(nacre_call *call, const nacre_member_load *load, nacre_bu
 {
     bool v3 = call->route->shape == NACRE_SHAPE_RES;
     nacre_json_object(out, NULL);
-    nacre_json_str(out, "address", nacre_address_text(call, load->address));
+    nacre_json_text(out, "address", nacre_address_print(load->address).text);
     if (!v3) {
         nacre_json_object(out, "metric");
     }
@@ -86,7 +88,10 @@ static void decode_move(nacre_call *call)
 {
     call->request.server.connection_id = nacre_param_text(call, "connectionId", NULL);
     call->request.server.keep_count = (uint64_t)nacre_param_int(call, "count", 0, 0, INT32_MAX);
-    call->request.server.target = nacre_param_address(call, "redirectAddress");
+    nacre_str target = nacre_param_text(call, "redirectAddress", NULL);
+    if (target.size > 0 && !nacre_address_parse(target, 8848, &call->request.server.target)) {
+        nacre_call_refuse(call, NACRE_INVALID, 0, "parameter 'redirectAddress' must be host:port");
+    }
 }
 
 static void decode_rebalance(nacre_call *call)

@@ -1,5 +1,7 @@
 /* Nacos's routes that list the cluster's members. */
-#include "server/address.h"
+#include <nacre/address.h>
+
+#include "core.h"
 
 static const char *state_of(const nacre_server_state *server, const nacre_member *member)
 {
@@ -17,7 +19,7 @@ static void write_member(nacre_call *call, const nacre_server_state *server, con
     nacre_json_object(out, NULL);
     nacre_json_str(out, "ip", member->address.host);
     nacre_json_uint(out, "port", member->address.port);
-    nacre_json_str(out, "address", nacre_address_text(call, member->address));
+    nacre_json_text(out, "address", nacre_address_print(member->address).text);
     nacre_json_text(out, "state", state_of(server, member));
     nacre_json_object(out, "extendInfo");
     nacre_json_text(out, "version", nacre_version());
@@ -71,7 +73,7 @@ static void encode_members(nacre_call *call, const nacre_reply *reply, nacre_res
     nacre_json_array(response->body, NULL);
     for (size_t i = 0; i < server->cluster.member_count; i++) {
         const nacre_member *member = &server->cluster.members[i];
-        if (nacre_str_starts_with(nacre_address_text(call, member->address), prefix) &&
+        if (nacre_str_starts_with(nacre_str_of(nacre_address_print(member->address).text), prefix) &&
             (state.size == 0 || nacre_str_equal_fold(state, nacre_str_of(state_of(server, member))))) {
             write_member(call, server, member, response->body);
         }
@@ -81,10 +83,11 @@ static void encode_members(nacre_call *call, const nacre_reply *reply, nacre_res
 
 static void encode_addresses(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
+    (void)call;
     const nacre_cluster_state *cluster = &reply->server.state.cluster;
     nacre_json_array(response->body, NULL);
     for (size_t i = 0; i < cluster->member_count; i++) {
-        nacre_json_str(response->body, NULL, nacre_address_text(call, cluster->members[i].address));
+        nacre_json_text(response->body, NULL, nacre_address_print(cluster->members[i].address).text);
     }
     nacre_json_end_array(response->body);
 }

@@ -2,6 +2,7 @@
 #ifndef NACRE_NODE_REQUEST_H
 #define NACRE_NODE_REQUEST_H
 
+#include <nacre/node/admin.h>
 #include <nacre/node/config.h>
 #include <nacre/node/namespace.h>
 #include <nacre/node/naming.h>
@@ -17,6 +18,7 @@ typedef struct nacre_reply {
         nacre_namespace_reply space;
         nacre_naming_reply naming;
         nacre_server_reply server;
+        nacre_admin_reply admin;
     };
 } nacre_reply;
 
@@ -33,6 +35,7 @@ typedef struct nacre_request {
         nacre_namespace_request space;
         nacre_naming_request naming;
         nacre_server_request server;
+        nacre_admin_request admin;
     };
     struct {
         uint64_t ticket;
