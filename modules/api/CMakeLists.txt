@@ -6,3 +6,9 @@ nacre_module(api DESCRIPTION "Nacos's HTTP, gRPC and UDP formats over a Nacre no
   USES base node transport
   PACKAGES jansson zlib
   PROTO envelope)
+
+if(NACRE_TESTS)
+  target_link_libraries(nacre_api_testing PUBLIC $<LINK_ONLY:nacre_node_testing>)
+  target_include_directories(nacre_api_testing PUBLIC ../node/tests ../transport/tests
+                             $<TARGET_PROPERTY:nacre_test_disk,INTERFACE_INCLUDE_DIRECTORIES>)
+endif()
