@@ -110,6 +110,13 @@ void nacre_raft_persisted(nacre_raft *raft)
     }
 }
 
+/* Ahead of the entries, a checkpoint would make the next start drop the log. Ahead of the term, it would let the member
+ * wake under an earlier leader, who may rightly contradict what a later one has committed. */
+bool nacre_raft_may_checkpoint(const nacre_raft *raft, uint64_t index)
+{
+    return index <= raft->disk.durable_index && raft->disk.term == raft->term;
+}
+
 void nacre_raft_checkpointed(nacre_raft *raft, uint64_t index)
 {
     /* A snapshot may have overtaken it. */

@@ -128,7 +128,7 @@ nacre_raft *nacre_raft_new(const nacre_raft_options *options, const nacre_raft_s
     nacre_raft_reload_members(raft);
     nacre_raft_arm_election(raft);
 
-    /* A snapshot can reach the disk before the term in which it came. */
+    /* A checkpoint that was restored or copied here comes without a term. */
     if (start->checkpoint.term > raft->term) {
         nacre_raft_enter_term(raft, start->checkpoint.term);
     }

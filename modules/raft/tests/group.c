@@ -178,6 +178,38 @@ static void check_packet(const test_host *host, nacre_raft_summary summary, uint
     }
 }
 
+static bool would_vote_for(const test_disk *voter, uint64_t last_index, uint64_t last_term)
+{
+    nacre_raft_entry last = {.index = voter->checkpoint.index, .term = voter->checkpoint.term};
+    if (voter->log.count > 0 && voter->log.items[voter->log.count - 1].index > last.index &&
+        voter->log.items[voter->log.count - 1].term >= last.term) {
+        last = voter->log.items[voter->log.count - 1];
+    }
+    return last_term > last.term || (last_term == last.term && last_index >= last.index);
+}
+
+/* A member that lacks a committed entry must be unable to win, whether or not it ever tries. */
+static void check_cannot_be_lost(const test_group *group, const nacre_raft_entry *entry)
+{
+    for (uint64_t id = 1; id <= GROUP_MAX; id++) {
+        const nacre_raft *raft = group->hosts[id].raft;
+        if (raft == NULL || nacre_raft_term_at(raft, entry->index) == entry->term) {
+            continue;
+        }
+        const nacre_raft_members *members = nacre_raft_membership(raft);
+        uint64_t last_index = nacre_raft_inspect(raft).last_index;
+        size_t voters = 0;
+        size_t votes = 0;
+        for (size_t i = 0; i < members->count; i++) {
+            const nacre_raft_member *member = &members->items[i];
+            voters += member->voter;
+            votes += member->voter && (member->id == id || would_vote_for(&group->hosts[member->id].disk, last_index,
+                                                                          nacre_raft_term_at(raft, last_index)));
+        }
+        assert_true(votes <= voters / 2);
+    }
+}
+
 static void apply(test_group *group, test_host *host, const nacre_raft_entry *entry)
 {
     assert_int_equal(entry->index, ++host->applied_index);
@@ -188,6 +220,7 @@ static void apply(test_group *group, test_host *host, const nacre_raft_entry *en
             stored = stored || has_stored(&group->hosts[id].disk, entry->index, entry->term);
         }
         assert_true(stored);
+        check_cannot_be_lost(group, entry);
         NACRE_APPEND(&group->history, (test_commit){entry->term, host->state});
     }
     assert_int_equal(host->state, group->history.items[entry->index - 1].state);
@@ -340,7 +373,7 @@ void group_checkpoint(test_group *group, uint64_t id)
     test_host *host = &group->hosts[id];
     nacre_raft_checkpoint checkpoint = nacre_raft_applied(host->raft);
     assert_int_equal(checkpoint.index, host->applied_index);
-    if (checkpoint.index <= nacre_raft_inspect(host->raft).durable_index) {
+    if (nacre_raft_may_checkpoint(host->raft, checkpoint.index)) {
         store_checkpoint(&host->disk, checkpoint, host->state);
         nacre_raft_checkpointed(host->raft, checkpoint.index);
     }

@@ -1,4 +1,6 @@
 /* Figures 7 and 8 of "In Search of an Understandable Consensus Algorithm" (Ongaro and Ousterhout). */
+#include <nacre/hash.h>
+
 #include "group.h"
 
 /* One digit for each entry's term. Member 1 is the figure's leader, and 2 to 7 are (a) to (f). */
@@ -148,6 +150,26 @@ TEST(figure_8e_an_entry_of_the_leaders_term_commits_both)
     group_free(group);
 }
 
+TEST(figure_8_a_checkpoint_waits_for_the_term_that_committed_it)
+{
+    /* S2 holds an entry of term 2 that the leader of term 3 would replace, and that the leader of term 4 commits. */
+    test_group *group = group_new(5, 9);
+    test_disk *disk = &group->hosts[2].disk;
+    disk->term = 3;
+    NACRE_APPEND(&disk->log, (nacre_raft_entry){.index = 1, .term = 2});
+    group_start(group, 2);
+    raft_message append = message_of(NACRE_RAFT_APPEND, 4);
+    append.index = append.commit = 1;
+    append.log_term = 2;
+    NACRE_APPEND(&group->history, (test_commit){2, nacre_hash(2, (nacre_str){0})});
+    assert_ok(group_forge(group, 1, 2, &append));
+    assert_int_equal(group->hosts[2].applied_index, 1);
+    assert_false(nacre_raft_may_checkpoint(group->hosts[2].raft, 1));
+    group_persist(group, 2);
+    assert_true(nacre_raft_may_checkpoint(group->hosts[2].raft, 1));
+    group_free(group);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +177,7 @@ int main(void)
         cmocka_unit_test(figure_7_only_a_log_as_new_as_a_majoritys_wins),
         cmocka_unit_test(figure_8d_an_older_entry_on_a_majority_is_replaced),
         cmocka_unit_test(figure_8e_an_entry_of_the_leaders_term_commits_both),
+        cmocka_unit_test(figure_8_a_checkpoint_waits_for_the_term_that_committed_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -154,12 +154,13 @@ TEST(a_snapshot_that_the_log_holds_is_not_installed)
     assert_ok(group_propose(group, 1, "a"));
     assert_ok(group_propose(group, 1, "b"));
     group_pass(group, 1, 3);
+    group_persist(group, 1);
+    group_persist(group, 3);
     raft_message chunk = message_of(NACRE_RAFT_CHUNK, 1);
     chunk.index = 2;
     chunk.log_term = chunk.stream = 1;
     chunk.last = true;
     chunk.members = to_wire(group->hosts[1].disk.checkpoint.members);
-    group_persist(group, 1);
     assert_status(group_forge(group, 1, 3, &chunk), NACRE_CORRUPT);
     chunk.checksum = nacre_raft_chunk_checksum(&chunk);
     assert_ok(group_forge(group, 1, 3, &chunk));

@@ -200,8 +200,9 @@ bool nacre_raft_can_read_now(const nacre_raft *raft);
 void nacre_raft_persisted(nacre_raft *raft);
 
 /* The checkpoint for the state after the entries handed out so far; `members` is borrowed until the next input or
- * drain. Store it only once `durable_index` has reached its index, and then call nacre_raft_checkpointed(). */
+ * drain. Begin to store it only when the log allows, which a completed write can change, and report it when stored. */
 nacre_raft_checkpoint nacre_raft_applied(const nacre_raft *raft);
+bool nacre_raft_may_checkpoint(const nacre_raft *raft, uint64_t index);
 void nacre_raft_checkpointed(nacre_raft *raft, uint64_t index);
 
 /* Answers to tasks. `checkpoint` describes what is being read, and is used at offset 0 only. `data` may be empty if
