@@ -1,0 +1,136 @@
+/* Reads. All are answered from this member's copy. */
+#include "stored.h"
+
+enum {
+    PUSH_HOST_BYTES_MAX = 128
+};
+
+nacre_status nacre_naming_check_query(nacre_node *node, nacre_request *request, nacre_error *error)
+{
+    if (request->naming.push_to.host.size > PUSH_HOST_BYTES_MAX) {
+        return nacre_fail(error, NACRE_INVALID, "'clientIP' is longer than %d characters", PUSH_HOST_BYTES_MAX);
+    }
+    nacre_status status = nacre_naming_check_service(node, request, error);
+    return status != NACRE_OK ? status : nacre_cluster_list_check(request->naming.clusters, error);
+}
+
+void nacre_naming_reply_list(nacre_naming *naming, nacre_request *request, nacre_selection selection)
+{
+    const nacre_naming_request *asked = &request->naming;
+    nacre_service *service = nacre_registry_find(naming->registry, &asked->service);
+    nacre_view empty = {.service = asked->service, .clusters = asked->clusters};
+    nacre_reply reply = {0};
+    if (service != NULL) {
+        reply.naming.list = nacre_audience_list(naming, service, asked->clusters, selection);
+        reply.naming.kind = nacre_service_kind_of(service);
+        reply.naming.settings = nacre_service_settings_of(service);
+    } else {
+        reply.naming.list =
+            (nacre_naming_push){&empty, nacre_hybrid_clock_ms(&naming->clock, nacre_naming_time(naming))};
+    }
+    nacre_request_reply(naming->node, request, &reply);
+    nacre_bytes_unref(empty.encoded);
+}
+
+static void run_query(nacre_node *node, nacre_request *request)
+{
+    if (request->naming.push_to.port != 0) {
+        nacre_datagrams_subscribe(node->naming, &request->naming);
+    }
+    if (nacre_warm_up_awaits(node->naming, &request->naming.service)) {
+        nacre_request_fail(node, request, NACRE_UNAVAILABLE,
+                           "this server has just started, and the service's providers have yet to reconnect; try again");
+    } else {
+        nacre_naming_reply_list(node->naming, request, request->naming.selection);
+    }
+}
+
+const nacre_operation nacre_op_naming_query = {
+    .name = "naming.query", .check = nacre_naming_check_query, .run = run_query};
+
+const nacre_instance *nacre_naming_find_instance(nacre_naming *naming, nacre_request *request, const nacre_instance *at)
+{
+    const nacre_service_name *name = &request->naming.service;
+    nacre_service *service = nacre_registry_find(naming->registry, name);
+    const nacre_view *view = service != NULL ? nacre_service_view_at(service, at) : NULL;
+    if (view == NULL || view->host_count == 0) {
+        nacre_request_fail(naming->node, request, NACRE_NOT_FOUND,
+                           "service %.*s@@%.*s has no instance %.*s:%u in cluster %.*s", NACRE_SHOW(name->group),
+                           NACRE_SHOW(name->name), NACRE_SHOW(at->ip), at->port, NACRE_SHOW(at->cluster));
+        return NULL;
+    }
+    return view->hosts;
+}
+
+static void run_get_instance(nacre_node *node, nacre_request *request)
+{
+    const nacre_instance *found = nacre_naming_find_instance(node->naming, request, &request->naming.instance);
+    if (found != NULL) {
+        nacre_request_reply(node, request, &(nacre_reply){.naming.instance = found});
+    }
+}
+
+const nacre_operation nacre_op_naming_get_instance = {
+    .name = "naming.get_instance", .check = nacre_naming_check_address, .run = run_get_instance};
+
+static void run_get_service(nacre_node *node, nacre_request *request)
+{
+    const nacre_service_name *name = &request->naming.service;
+    if (nacre_naming_kind(node->naming, name) == NACRE_SERVICE_ABSENT) {
+        nacre_request_fail(node, request, NACRE_NOT_FOUND, "service %.*s@@%.*s does not exist", NACRE_SHOW(name->group),
+                           NACRE_SHOW(name->name));
+    } else {
+        nacre_naming_reply_list(node->naming, request, NACRE_SELECT_ALL);
+    }
+}
+
+const nacre_operation nacre_op_naming_get_service = {
+    .name = "naming.get_service", .check = nacre_naming_check_query, .run = run_get_service};
+
+static void run_list_services(nacre_node *node, nacre_request *request)
+{
+    nacre_service_name wanted = nacre_service_name_complete(request->naming.service);
+    size_t page_size = request->naming.page_size;
+    size_t page = NACRE_MAX(request->naming.page, 1) - 1;
+    size_t count = 0;
+    nacre_service *const *services = nacre_registry_sorted(node->naming->registry, &count);
+    NACRE_ARRAY(nacre_str) names = {0};
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const nacre_service_name *name = nacre_service_name_of(services[i]);
+        if (nacre_str_equal(name->space, wanted.space) && nacre_str_equal(name->group, wanted.group) &&
+            nacre_service_kind_of(services[i]) != NACRE_SERVICE_ABSENT) {
+            if (page_size > 0 && total / page_size == page) {
+                NACRE_APPEND(&names, name->name);
+            }
+            total++;
+        }
+    }
+    nacre_request_reply(node, request,
+                        &(nacre_reply){.naming = {.names = names.items, .name_count = names.count, .total = total}});
+    free(names.items);
+}
+
+const nacre_operation nacre_op_naming_list_services = {.name = "naming.list_services", .run = run_list_services};
+
+static void run_count(nacre_node *node, nacre_request *request)
+{
+    const nacre_naming *naming = node->naming;
+    nacre_naming_counts counts = {
+        .subscriptions = naming->subscriber_count,
+        .leases = naming->lease_count,
+        .persistent_instances = naming->store.origin.claim_count,
+    };
+    uint32_t entry = 0;
+    for (const nacre_service *service; (service = nacre_registry_next(naming->registry, &entry)) != NULL;) {
+        counts.services += nacre_service_kind_of(service) != NACRE_SERVICE_ABSENT;
+        counts.instances += nacre_service_count(service);
+    }
+    size_t cursor = 0;
+    for (const nacre_session_state *session; (session = nacre_session_next(node, &cursor)) != NULL;) {
+        counts.connections += session->naming != NULL;
+    }
+    nacre_request_reply(node, request, &(nacre_reply){.naming.counts = counts});
+}
+
+const nacre_operation nacre_op_naming_count = {.name = "naming.count", .access = NACRE_ACCESS_ALWAYS, .run = run_count};
