@@ -111,6 +111,7 @@ nacre_api *nacre_api_new(const nacre_env *env, const nacre_net *net, nacre_node 
     json_object_seed((size_t)nacre_entropy_u64(env) | 1);
     nacre_routes_index(api);
     nacre_rpcs_index(api);
+    nacre_node_set_datagram_sender(node, nacre_api_send_datagram, api);
     return api;
 }
 
@@ -120,6 +121,7 @@ void nacre_api_free(nacre_api *api)
         return;
     }
     nacre_http_server_free(api->server);
+    nacre_node_set_datagram_sender(api->node, NULL, NULL);
     nacre_routes_free(api);
     nacre_map_free(&api->rpcs);
     nacre_buf_free(&api->scratch);

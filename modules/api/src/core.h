@@ -35,6 +35,9 @@ typedef struct nacre_api_connection {
 /* Opaque to clients, and fixed for the connection. In the call's arena. */
 nacre_str nacre_connection_id(nacre_call *call);
 
+/* Pushes to a 1.x client; the context is the api. */
+nacre_datagram_sender nacre_api_send_datagram;
+
 /* After `api->scratch` has been sent. */
 void nacre_api_clear_scratch(nacre_api *api);
 

@@ -11,6 +11,8 @@ extern const nacre_route nacre_config_catalog_routes[];
 extern const nacre_route nacre_history_routes[];
 extern const nacre_route nacre_listener_routes[];
 extern const nacre_route nacre_namespace_routes[];
+extern const nacre_route nacre_instance_routes[];
+extern const nacre_route nacre_service_routes[];
 
 const nacre_route *const nacre_route_tables[] = {
     nacre_server_routes,         // health and state
@@ -23,6 +25,8 @@ const nacre_route *const nacre_route_tables[] = {
     nacre_history_routes,        // configs' history
     nacre_listener_routes,       // long polls, and who listens
     nacre_namespace_routes,      // namespaces
+    nacre_instance_routes,       // instances and beats
+    nacre_service_routes,        // services, their clusters, and the registry's status
     NULL,
 };
 
@@ -45,10 +49,12 @@ const nacre_omission nacre_omissions[] = {
 
 extern const nacre_rpc nacre_server_rpcs[];
 extern const nacre_rpc nacre_config_rpcs[];
+extern const nacre_rpc nacre_naming_rpcs[];
 
 const nacre_rpc *const nacre_rpc_tables[] = {
     nacre_server_rpcs, // health checks
     nacre_config_rpcs, // configs
+    nacre_naming_rpcs, // the registry
     NULL,
 };
 
@@ -56,6 +62,7 @@ nacre_push_encoder *const nacre_push_encoders[] = {
     [NACRE_PUSH_PROBE] = nacre_encode_probe_push,
     [NACRE_PUSH_RESET] = nacre_encode_reset_push,
     [NACRE_PUSH_CONFIG] = nacre_encode_config_push,
+    [NACRE_PUSH_SERVICE] = nacre_encode_service_push,
 };
 
 const char *const nacre_abilities[] = {

@@ -67,7 +67,7 @@ struct nacre_node {
 
     struct nacre_configs *configs;
     struct nacre_namespaces *namespaces;
-    struct nacre_registry *registry;
+    struct nacre_naming *naming;
 
     nacre_requests requests;
     nacre_sessions sessions;

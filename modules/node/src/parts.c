@@ -3,12 +3,10 @@
 extern const nacre_part nacre_server_part;
 extern const nacre_part nacre_config_part;
 extern const nacre_part nacre_namespace_part;
+extern const nacre_part nacre_naming_part;
 
 const nacre_part *const nacre_node_parts[] = {
-    &nacre_server_part,
-    &nacre_config_part,
-    &nacre_namespace_part,
-    NULL,
+    &nacre_server_part, &nacre_config_part, &nacre_namespace_part, &nacre_naming_part, NULL,
 };
 
 const nacre_part *nacre_node_part_on(uint32_t channel)

@@ -46,7 +46,8 @@ static void review_service(pass *now, nacre_stored_service *owner)
     bool declared = owner->settings.declared != NACRE_SERVICE_ABSENT;
     bool idle = declared ? owner->instances.count == 0 && !nacre_service_has_ephemeral(owner->service)
                          : nacre_service_kind_of(owner->service) == NACRE_SERVICE_ABSENT;
-    if (has_been_idle(now, &owner->stored, idle, declared ? settings->empty_service_ms : settings->orphan_settings_ms) &&
+    if (has_been_idle(now, &owner->stored, idle,
+                      declared ? settings->empty_service_ms : settings->orphan_settings_ms) &&
         (declared || owner->overrides.count == 0)) {
         propose_expiry(now, owner, &owner->stored);
     }

@@ -90,7 +90,8 @@ void nacre_marker_leave(nacre_naming *naming, const nacre_service_name *name, co
     nacre_claim_content content = content_for(name, at);
     marker *left = look_up(markers, &content, true);
     content.stamp = NACRE_MAX(stamp, left->claim != NULL ? left->claim->stamp : 0);
-    content.deregistered_stamp = NACRE_MAX(deregistered_stamp, left->claim != NULL ? left->claim->deregistered_stamp : 0);
+    content.deregistered_stamp =
+        NACRE_MAX(deregistered_stamp, left->claim != NULL ? left->claim->deregistered_stamp : 0);
     write_marker(naming, left, &content);
     left->expiry_ms = nacre_loop_now_ms(naming->loop) + naming->settings.shard_expiry_ms + MARGIN_MS;
     nacre_list_remove(&markers->by_age, &left->link);

@@ -66,7 +66,7 @@ nacre_override nacre_override_from_wire(const Nacre__Naming__Override *override)
 {
     return (nacre_override){
         .ip = nacre_from_wire(override->ip),
-        .port = (uint16_t)override->port,
+        .port = (uint16_t) override->port,
         .cluster = nacre_from_wire(override->cluster),
         .sets_weight = override->sets_weight,
         .weight = override->weight,

@@ -36,8 +36,8 @@ static void report(const nacre_stored_instance *kept, const nacre_instance *inst
               instance->port, NACRE_SHOW(name->group), NACRE_SHOW(name->name),
               instance->healthy ? "answering probes again" : "failing its probes");
     Nacre__Naming__ServiceName service = nacre_service_name_to_wire(name);
-    Nacre__Naming__Instance at =
-        nacre_instance_to_wire(&(nacre_instance){.ip = instance->ip, .port = instance->port, .healthy = instance->healthy});
+    Nacre__Naming__Instance at = nacre_instance_to_wire(
+        &(nacre_instance){.ip = instance->ip, .port = instance->port, .healthy = instance->healthy});
     Nacre__Naming__Entry entry = NACRE__NAMING__ENTRY__INIT;
     entry.action = NACRE__NAMING__ENTRY__ACTION__REPORT_HEALTH;
     entry.service = &service;

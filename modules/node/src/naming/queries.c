@@ -38,8 +38,9 @@ static void run_query(nacre_node *node, nacre_request *request)
         nacre_datagrams_subscribe(node->naming, &request->naming);
     }
     if (nacre_warm_up_awaits(node->naming, &request->naming.service)) {
-        nacre_request_fail(node, request, NACRE_UNAVAILABLE,
-                           "this server has just started, and the service's providers have yet to reconnect; try again");
+        nacre_request_fail(
+            node, request, NACRE_UNAVAILABLE,
+            "this server has just started, and the service's providers have yet to reconnect; try again");
     } else {
         nacre_naming_reply_list(node->naming, request, request->naming.selection);
     }

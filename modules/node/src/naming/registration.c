@@ -1,11 +1,6 @@
 /* The operations of providers. Each goes one of three ways: to the connection's claim, to a lease, or into the log. */
 #include "stored.h"
 
-/* A batch is one record, which is replicated in one message. */
-enum {
-    BATCH_INSTANCES_MAX = 20000
-};
-
 static nacre_status check_ephemeral(nacre_node *node, const nacre_request *request, nacre_error *error)
 {
     const nacre_service_name *name = &request->naming.service;
@@ -32,7 +27,8 @@ static nacre_session_state *writable_session(nacre_node *node, nacre_request *re
     if (session == NULL) {
         nacre_request_fail(node, request, NACRE_ILLEGAL, "this needs an open gRPC connection");
     } else if (node->naming->shards.frozen) {
-        nacre_request_fail(node, request, NACRE_UNAVAILABLE, "not applied: this member is stopping; ask another member");
+        nacre_request_fail(node, request, NACRE_UNAVAILABLE,
+                           "not applied: this member is stopping; ask another member");
         session = NULL;
     }
     return session;
@@ -69,8 +65,8 @@ const nacre_operation nacre_op_naming_register = {
 
 static nacre_status check_batch(nacre_node *node, nacre_request *request, nacre_error *error)
 {
-    if (request->naming.batch_count > BATCH_INSTANCES_MAX) {
-        return nacre_fail(error, NACRE_INVALID, "a batch may hold at most %d instances", BATCH_INSTANCES_MAX);
+    if (request->naming.batch_count > NACRE_NAMING_BATCH_MAX) {
+        return nacre_fail(error, NACRE_INVALID, "a batch may hold at most %d instances", NACRE_NAMING_BATCH_MAX);
     }
     nacre_status status = nacre_naming_check_service(node, request, error);
     for (size_t i = 0; status == NACRE_OK && i < request->naming.batch_count; i++) {

@@ -83,15 +83,19 @@ static bool send_to_peer(void *context, uint64_t peer, bool bulk, nacre_str mess
 
 static const nacre_distro_events distro_events = {.changed = on_record, .silence = on_silence, .send = send_to_peer};
 
-static bool has_live_shard(const nacre_shards *shards, nacre_member_id member)
+/* A member that has said goodbye goes on answering while it drains. One whose id has changed keeps its shard's name,
+ * and so has none. */
+static bool has_left(const nacre_shards *shards, nacre_member_id member)
 {
+    bool silent = false;
     const nacre_shard_info *shard = NULL;
     for (size_t i = 0; (shard = nacre_distro_shard(shards->distro, i)) != NULL; i++) {
         if (shard->id.node == member && !shard->silent) {
-            return true;
+            return false;
         }
+        silent |= shard->id.node == member;
     }
-    return false;
+    return silent;
 }
 
 /* Returns whether they changed. */
@@ -101,14 +105,14 @@ static bool choose_candidates(nacre_naming *naming)
     nacre_cluster_state cluster = nacre_cluster_inspect(naming->node->cluster);
     size_t old_count = shards->candidates.count;
     bool changed = false;
+    shards->self = cluster.self;
     shards->candidates.count = 0;
     for (const nacre_member *member = cluster.members; member < cluster.members + cluster.member_count; member++) {
         bool answers = member->linked && member->heard_ms + ANSWERED_WITHIN_MS > nacre_loop_now_ms(naming->loop);
-        if (member->self ? !shards->frozen : answers && has_live_shard(shards, member->id)) {
-            nacre_member_id id = member->self ? shards->self : member->id;
+        if (member->self ? !shards->frozen : answers && !has_left(shards, member->id)) {
             size_t at = shards->candidates.count;
-            changed |= at >= old_count || shards->candidates.items[at] != id;
-            NACRE_APPEND(&shards->candidates, id);
+            changed |= at >= old_count || shards->candidates.items[at] != member->id;
+            NACRE_APPEND(&shards->candidates, member->id);
         }
     }
     return changed || shards->candidates.count != old_count;

@@ -1,8 +1,8 @@
 /* The registry as a part of the node.
  *
  * Ephemeral instances are claims in Distro shards (shards.c). This process writes claims for its connections
- * (connections.c), its leases (leases.c, reached through forwarding.c) and its removals (markers.c), and mends what other
- * members' silence leaves behind (repair.c). Persistent instances and operators' settings are a state machine
+ * (connections.c), its leases (leases.c, reached through forwarding.c) and its removals (markers.c), and mends what
+ * other members' silence leaves behind (repair.c). Persistent instances and operators' settings are a state machine
  * (stored.h). Both feed one nacre_registry, whose views go to queries and to subscribers (audience.c). */
 #ifndef NACRE_NODE_NAMING_STATE_H
 #define NACRE_NODE_NAMING_STATE_H

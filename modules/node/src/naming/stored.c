@@ -78,9 +78,9 @@ static nacre_stored *install_instance(nacre_naming *naming, nacre_stored_service
     nacre_claim_key(&packed, &content);
     size_t key_size = packed.size;
     nacre_claim_value(&packed, &content);
-    kept->claim = nacre_registry_put(naming->registry, &naming->store.origin, kept->claim,
-                                     nacre_str_at(packed.data, key_size),
-                                     nacre_str_at(packed.data + key_size, packed.size - key_size));
+    kept->claim =
+        nacre_registry_put(naming->registry, &naming->store.origin, kept->claim, nacre_str_at(packed.data, key_size),
+                           nacre_str_at(packed.data + key_size, packed.size - key_size));
     nacre_map_put(&owner->instances, nacre_claim_address(kept->claim, 0), kept);
     nacre_buf_free(&kept->packed);
     kept->packed = packed;

@@ -10,6 +10,9 @@
 #include <nacre/node/operation.h>
 #include <nacre/service.h>
 
+/* A batch is one record, which is replicated in one message. */
+#define NACRE_NAMING_BATCH_MAX 20000
+
 typedef struct nacre_naming_settings {
     uint64_t beat_interval_ms; /* these three hold where an instance's metadata does not say otherwise */
     uint64_t unhealthy_after_ms;
@@ -120,6 +123,9 @@ extern const nacre_operation nacre_op_naming_list_services;
 
 /* Gives `counts`. */
 extern const nacre_operation nacre_op_naming_count;
+
+/* For inspection. */
+const struct nacre_distro *nacre_node_distro(const nacre_node *node);
 
 /* Encodes and sends a push to a 1.x client. It may not call the node. */
 typedef void nacre_datagram_sender(void *context, nacre_address to, uint64_t id, const nacre_naming_push *push);

@@ -1,0 +1,111 @@
+#include "formats.h"
+
+void nacre_decode_service(nacre_call *call)
+{
+    nacre_service_name *service = &call->request.naming.service;
+    service->space = nacre_param_text(call, "namespaceId", NULL);
+    service->group = nacre_param_text(call, "groupName", NULL);
+    service->name = nacre_param_text(call, "serviceName", NULL);
+    nacre_str group;
+    nacre_str name;
+    if (nacre_str_cut(service->name, NACRE_STR("@@"), &group, &name) && group.size > 0) {
+        service->group = group;
+        service->name = name;
+    }
+}
+
+void nacre_decode_address(nacre_call *call)
+{
+    nacre_decode_service(call);
+    nacre_instance *instance = &call->request.naming.instance;
+    instance->ip = nacre_param_text(call, "ip", NULL);
+    instance->port = (uint16_t)nacre_param_int(call, "port", 0, 0, UINT16_MAX);
+    instance->cluster =
+        nacre_str_or(nacre_param_text(call, "clusterName", NULL), nacre_param_text(call, "cluster", NULL));
+    instance->ephemeral = nacre_param_bool(call, "ephemeral", true);
+}
+
+double nacre_param_weight(nacre_call *call)
+{
+    double weight = nacre_param_double(call, "weight", 1);
+    if (weight < 0 || weight > NACRE_WEIGHT_MAX) {
+        nacre_call_refuse(call, NACRE_INVALID, NACRE_CODE_WEIGHT, "parameter 'weight' must be from 0 to %d",
+                          NACRE_WEIGHT_MAX);
+    }
+    return weight;
+}
+
+static nacre_str keep(nacre_call *call, nacre_buf *packed)
+{
+    nacre_str kept = packed->size > 0 ? nacre_arena_copy(&call->arena, nacre_buf_str(packed)) : (nacre_str){0};
+    nacre_buf_free(packed);
+    return kept;
+}
+
+nacre_str nacre_field_metadata(nacre_call *call, json_t *object)
+{
+    nacre_buf packed = {0};
+    for (void *pair = json_object_iter(object); pair != NULL; pair = json_object_iter_next(object, pair)) {
+        const json_t *value = json_object_iter_value(pair);
+        if (!json_is_null(value)) {
+            nacre_metadata_add(&packed, nacre_str_at(json_object_iter_key(pair), json_object_iter_key_len(pair)),
+                               nacre_value_str(call, value, "metadata"));
+        }
+    }
+    return keep(call, &packed);
+}
+
+/* Of pairs with one key, the last counts. */
+static nacre_str read_pairs(nacre_call *call, nacre_str text, int code)
+{
+    json_t *object = json_object();
+    for (nacre_str pair, key, value; nacre_str_next(&text, ',', &pair);) {
+        if (!nacre_str_cut(pair, NACRE_STR("="), &key, &value) ||
+            json_object_size(object) > NACRE_METADATA_LENGTH_MAX) {
+            nacre_call_refuse(call, NACRE_INVALID, code,
+                              "'metadata' must be a JSON object or a list such as k=v,k2=v2, of up to %d characters",
+                              NACRE_METADATA_LENGTH_MAX);
+            break;
+        }
+        json_object_setn_new(object, key.data, key.size, json_stringn(value.size > 0 ? value.data : "", value.size));
+    }
+    nacre_str metadata = nacre_field_metadata(call, object);
+    json_decref(object);
+    return metadata;
+}
+
+nacre_str nacre_param_metadata(nacre_call *call, int code)
+{
+    nacre_str text = nacre_param_text(call, "metadata", NULL);
+    /* The Go SDK sends `null` for a nil map. */
+    if (text.size == 0 || nacre_str_is(text, "null") || call->refusal != NACRE_OK) {
+        return (nacre_str){0};
+    }
+    nacre_str metadata = text.data[0] == '{' ? nacre_field_metadata(call, nacre_call_json(call, text, "'metadata'"))
+                                             : read_pairs(call, text, code);
+    call->refusal_code = call->refusal != NACRE_OK ? code : 0;
+    return metadata;
+}
+
+uint16_t nacre_field_port(nacre_call *call, const json_t *object, const char *name, uint16_t fallback)
+{
+    int64_t port = nacre_field_int(call, object, name, fallback);
+    if (port < 0 || port > UINT16_MAX) {
+        nacre_call_refuse(call, NACRE_INVALID, 0, "'%s' must be from 0 to %d", name, UINT16_MAX);
+    }
+    return (uint16_t)port;
+}
+
+nacre_instance nacre_field_instance(nacre_call *call, const json_t *object)
+{
+    nacre_instance instance = {.ephemeral = true};
+    instance.ip = nacre_field_str(call, object, "ip");
+    instance.port = nacre_field_port(call, object, "port", 0);
+    instance.cluster = nacre_field_str(call, object, "clusterName");
+    instance.id = nacre_str_trim(nacre_field_str(call, object, "instanceId"));
+    instance.weight = nacre_field_double(call, object, "weight", 1);
+    instance.healthy = nacre_field_bool(call, object, "healthy", true);
+    instance.enabled = nacre_field_bool(call, object, "enabled", true);
+    instance.metadata = nacre_field_metadata(call, nacre_field_object(call, object, "metadata"));
+    return instance;
+}
