@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.21)
+project(nacre-cluster C)
+include(../module.cmake)
+
+nacre_module(cluster DESCRIPTION "A replicated state machine: Raft with its log, checkpoints and peer links"
+             USES base raft storage transport PROTO cluster member)

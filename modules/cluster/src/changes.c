@@ -1,0 +1,97 @@
+#include "changes.h"
+
+#include <nacre/store.h>
+
+typedef struct change {
+    nacre_record record;
+    uint8_t name[18]; /* the key, as the map wants it */
+} change;
+
+static nacre_str name_of(const change *item)
+{
+    return nacre_str_at(item->name, sizeof item->name);
+}
+
+static void set(nacre_changes *changes, nacre_record_key key, nacre_bytes *value)
+{
+    NACRE_ASSERT(key.machine == changes->machine);
+
+    change *added = NACRE_NEW(change);
+    added->record = (nacre_record){key, nacre_bytes_ref(value)};
+    added->name[0] = key.machine;
+    added->name[1] = key.table;
+    nacre_put_be(added->name + 2, key.major, 8);
+    nacre_put_be(added->name + 10, key.minor, 8);
+    changes->size_bytes += sizeof added->name + nacre_bytes_str(value).size;
+
+    change *replaced = nacre_map_put(&changes->records, name_of(added), added);
+    if (replaced != NULL) {
+        nacre_bytes_unref(replaced->record.value);
+        free(replaced);
+    }
+}
+
+void nacre_changes_put(nacre_changes *changes, nacre_record_key key, nacre_bytes *value)
+{
+    NACRE_ASSERT(value != NULL);
+    set(changes, key, value);
+}
+
+void nacre_changes_erase(nacre_changes *changes, nacre_record_key key)
+{
+    set(changes, key, NULL);
+}
+
+void nacre_changes_free(nacre_changes *changes)
+{
+    NACRE_MAP_EACH (change, item, &changes->records) {
+        nacre_bytes_unref(item->record.value);
+        free(item);
+    }
+    nacre_map_free(&changes->records);
+    changes->size_bytes = 0;
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return nacre_record_key_compare(((const nacre_record *)a)->key, ((const nacre_record *)b)->key);
+}
+
+static void gather(nacre_records *records, const nacre_changes *changes, const nacre_changes *hiding,
+                   nacre_record_key first, nacre_record_key last)
+{
+    NACRE_MAP_EACH (change, item, &changes->records) {
+        nacre_record_key key = item->record.key;
+        if (nacre_record_key_compare(first, key) <= 0 && nacre_record_key_compare(key, last) <= 0 &&
+            (hiding == NULL || nacre_map_get(&hiding->records, name_of(item)) == NULL)) {
+            NACRE_APPEND(records, (nacre_record){key, nacre_bytes_ref(item->record.value)});
+        }
+    }
+}
+
+nacre_records nacre_changes_between(const nacre_changes *older, const nacre_changes *newer, nacre_record_key first,
+                                    nacre_record_key last)
+{
+    nacre_records records = {0};
+    gather(&records, older, newer, first, last);
+    gather(&records, newer, NULL, first, last);
+    if (records.count > 1) {
+        qsort(records.items, records.count, sizeof *records.items, by_key);
+    }
+    return records;
+}
+
+nacre_records nacre_changes_all(const nacre_changes *changes)
+{
+    return nacre_changes_between(&(nacre_changes){0}, changes, (nacre_record_key){0},
+                                 (nacre_record_key){UINT8_MAX, UINT8_MAX, UINT64_MAX, UINT64_MAX});
+}
+
+void nacre_records_free(nacre_records *records)
+{
+    for (size_t i = 0; i < records->count; i++) {
+        nacre_bytes_unref(records->items[i].value);
+    }
+    free(records->items);
+    *records = (nacre_records){0};
+}

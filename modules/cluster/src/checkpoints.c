@@ -1,0 +1,124 @@
+/* Checkpoints. Changes gather in memory; from time to time they are sealed with the index that they lead up to, and
+ * saved in one transaction while the next ones gather. No client waits for any of this. */
+#include "member.h"
+
+typedef struct saving {
+    nacre_errand errand;
+    nacre_raft_checkpoint at;
+    nacre_records changes;
+} saving;
+
+static void unseal(nacre_checkpoints *checkpoints)
+{
+    nacre_changes_free(&checkpoints->sealed);
+    nacre_bytes_unref(checkpoints->sealed_at.members);
+    checkpoints->sealed_at = (nacre_raft_checkpoint){0};
+}
+
+static nacre_status commit(nacre_errand *errand, nacre_shelf *shelf)
+{
+    const saving *job = (saving *)errand;
+    nacre_checkpoint at = {job->at.index, job->at.term, nacre_bytes_str(job->at.members)};
+    return nacre_store_commit(shelf->store, &at, job->changes.items, job->changes.count, &errand->error);
+}
+
+static void committed(nacre_errand *errand, nacre_cluster *cluster)
+{
+    nacre_checkpoints *checkpoints = &cluster->checkpoints;
+    nacre_status status = errand->error.status;
+    if (status != NACRE_OK && status != NACRE_NO_SPACE) {
+        nacre_lifecycle_fail(cluster, &errand->error);
+        return;
+    }
+    if (status == NACRE_NO_SPACE && !checkpoints->full) {
+        nacre_log(cluster->host.env, NACRE_ERROR, "%s; writes are refused until there is room", errand->error.message);
+    } else if (status == NACRE_OK && checkpoints->full) {
+        nacre_log(cluster->host.env, NACRE_INFO, "there is room for checkpoints again");
+    }
+    checkpoints->saving = false;
+    checkpoints->full = status == NACRE_NO_SPACE;
+    cluster->steward.due = true;
+    if (checkpoints->full) {
+        NACRE_MARK("cluster.checkpoint.disk_full");
+        checkpoints->due_ms = member_now_ms(cluster) + cluster->options.limits.checkpoint_interval_ms;
+        return;
+    }
+    checkpoints->saved_index = checkpoints->sealed_at.index;
+    checkpoints->due_ms = 0;
+    unseal(checkpoints);
+    nacre_raft_checkpointed(cluster->raft, checkpoints->saved_index);
+    if (member_running(cluster)) {
+        nacre_wal_compact(cluster->wal, checkpoints->saved_index);
+    }
+}
+
+static void release(nacre_errand *errand)
+{
+    nacre_bytes_unref(((saving *)errand)->at.members);
+    nacre_records_free(&((saving *)errand)->changes);
+}
+
+static void seal(nacre_cluster *cluster)
+{
+    nacre_checkpoints *checkpoints = &cluster->checkpoints;
+    checkpoints->sealed = checkpoints->gathering;
+    checkpoints->gathering = (nacre_changes){0};
+    checkpoints->sealed_at = nacre_raft_applied(cluster->raft);
+    nacre_bytes_ref(checkpoints->sealed_at.members);
+    checkpoints->due_ms = 0;
+    checkpoints->wanted = false;
+    NACRE_ASSERT(checkpoints->sealed_at.index == cluster->applied_index);
+}
+
+static void save(nacre_cluster *cluster)
+{
+    static const nacre_errand_kind kind = {commit, committed, release};
+    saving *job = NACRE_NEW(saving);
+    job->at = cluster->checkpoints.sealed_at;
+    nacre_bytes_ref(job->at.members);
+    job->changes = nacre_changes_all(&cluster->checkpoints.sealed);
+    cluster->checkpoints.saving = true;
+    nacre_errand_submit(cluster, &job->errand, &kind);
+}
+
+uint64_t nacre_checkpoints_step(nacre_cluster *cluster)
+{
+    nacre_checkpoints *checkpoints = &cluster->checkpoints;
+    const nacre_cluster_limits *limits = &cluster->options.limits;
+    uint64_t now_ms = member_now_ms(cluster);
+    if (checkpoints->saving || cluster->installing || cluster->applied_index == checkpoints->saved_index) {
+        return NACRE_NEVER;
+    }
+    if (checkpoints->sealed_at.index == 0) {
+        if (checkpoints->due_ms == 0) {
+            checkpoints->due_ms = now_ms + limits->checkpoint_interval_ms;
+        }
+        if (checkpoints->wanted || now_ms >= checkpoints->due_ms ||
+            checkpoints->gathering.size_bytes >= limits->checkpoint_bytes) {
+            seal(cluster);
+        }
+    }
+    if (now_ms < checkpoints->due_ms) {
+        return checkpoints->due_ms;
+    }
+    /* Ahead of the log, it would make the next start drop entries that this member has acknowledged since. */
+    if (nacre_raft_inspect(cluster->raft).durable_index >= checkpoints->sealed_at.index) {
+        save(cluster);
+    } else {
+        NACRE_MARK("cluster.checkpoint.waits_for_log");
+    }
+    return NACRE_NEVER;
+}
+
+bool nacre_checkpoints_behind(const nacre_cluster *cluster)
+{
+    return cluster->checkpoints.sealed_at.index != 0 &&
+           cluster->checkpoints.gathering.size_bytes >= cluster->options.limits.unsaved_bytes_max;
+}
+
+void nacre_checkpoints_reset(nacre_checkpoints *checkpoints, uint64_t index)
+{
+    unseal(checkpoints);
+    nacre_changes_free(&checkpoints->gathering);
+    *checkpoints = (nacre_checkpoints){.saved_index = index};
+}

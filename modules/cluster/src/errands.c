@@ -1,0 +1,36 @@
+/* Blocking work on the store lane. Errands run and return in the order submitted, and their users rely on that. */
+#include "member.h"
+
+static void work(nacre_job *job)
+{
+    nacre_errand *errand = NACRE_OWNER(job, nacre_errand, job);
+    errand->error.status = errand->kind->work(errand, &errand->cluster->shelf);
+}
+
+static void discard(nacre_job *job)
+{
+    nacre_errand *errand = NACRE_OWNER(job, nacre_errand, job);
+    errand->kind->release(errand);
+    free(errand);
+}
+
+static void done(nacre_job *job)
+{
+    nacre_errand *errand = NACRE_OWNER(job, nacre_errand, job);
+    nacre_cluster *cluster = errand->cluster;
+    cluster->errand_count--;
+    if (!member_ending(cluster)) {
+        errand->kind->done(errand, cluster);
+        member_wake(cluster);
+    }
+    discard(job);
+}
+
+void nacre_errand_submit(nacre_cluster *cluster, nacre_errand *errand, const nacre_errand_kind *kind)
+{
+    errand->job = (nacre_job){.work = work, .done = done, .discard = discard};
+    errand->kind = kind;
+    errand->cluster = cluster;
+    cluster->errand_count++;
+    cluster->host.env->submit(cluster->host.env->context, NACRE_LANE_STORE, &errand->job);
+}
