@@ -88,6 +88,7 @@ static nacre_status inspect(const nacre_disk *disk, const listing *found, nacre_
     recovered->vote = replay->state.vote;
     recovered->entries = replay->entries.items;
     recovered->entry_count = replay->entries.count;
+    memset(&replay->entries, 0, sizeof replay->entries);
     return NACRE_OK;
 }
 
@@ -145,6 +146,10 @@ nacre_status nacre_storage_start(const nacre_storage_host *host, const nacre_wal
 
 void nacre_recovered_free(nacre_recovered *recovered)
 {
+    for (size_t i = 0; i < recovered->entry_count; i++) {
+        nacre_bytes_unref(recovered->entries[i].payload);
+    }
+    free(recovered->entries);
     nacre_buf_free(&recovered->identity);
     nacre_store_free(recovered->store);
     nacre_replay_free(recovered->replay);

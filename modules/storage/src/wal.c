@@ -1,70 +1,14 @@
 /* The log as the loop sees it: a queue of writes, and the choice of the one job that is out at a time. */
-#include <nacre/wal.h>
-
-#include "replay.h"
-#include "wal_job.h"
+#include "wal_internal.h"
 
 enum {
     SEAL_DELAY_MS = 100,
-    RETRY_DELAY_MS = 500,
-    /* Writes leave room in each segment for a seal and for the batch that ends it. */
-    TAIL_BYTES = 2 * BLOCK_BYTES,
     KEPT_BUFFER_BYTES_MAX = 256 * 1024,
-};
-
-/* Why a segment is being prepared. */
-typedef enum purpose {
-    FOR_SPARE,    /* there is none after the current one */
-    FOR_WRITE,    /* the first write in the queue fits in none */
-    FOR_QUESTION, /* nacre_wal_room() was asked for more than any holds */
-} purpose;
-
-struct nacre_wal {
-    nacre_storage_host host;
-    nacre_wal_options options;
-    segment_array segments;
-    log_position end;
-    log_state written;  /* as of the last batch that completed */
-    log_state appended; /* as of the last write in the queue */
-    nacre_list queue;
-    uint64_t queued_bytes; /* with the batch under way */
-    uint64_t compact_index;
-
-    wal_job work;
-    bool busy;
-    bool chore_turn; /* batches and chores take turns, so that neither starves */
-    nacre_task dispatch;
-    nacre_timer seal_timer;
-
-    purpose draft_purpose;
-    uint64_t asked_bytes;
-    bool short_of_space; /* the next segment is as small as may be */
-    bool full;
-    nacre_timer prepare_pause;
-    nacre_timer remove_pause;
-
-    bool closing;
-    bool closed;
 };
 
 nacre_wal_options nacre_wal_defaults(void)
 {
     return (nacre_wal_options){.segment_bytes_min = 256 * 1024, .segment_bytes_max = 8 * 1024 * 1024};
-}
-
-static void wake(nacre_wal *wal)
-{
-    nacre_task_defer(wal->host.env->loop, &wal->dispatch);
-}
-
-static segment *current(const nacre_wal *wal)
-{
-    return &wal->segments.items[wal->end.current];
-}
-
-static queued_write *first_write(const nacre_list *writes)
-{
-    return writes->first != NULL ? NACRE_OWNER(writes->first, queued_write, link) : NULL;
 }
 
 static void free_write(queued_write *write)
@@ -73,44 +17,6 @@ static void free_write(queued_write *write)
         nacre_bytes_unref(write->entries[i].payload);
     }
     free(write);
-}
-
-/* The space that one batch of writes needs. It may have to start a segment. */
-static uint64_t space_for(uint64_t writes_bytes)
-{
-    return batch_span(RECORD_FIELDS_BYTES_MAX + writes_bytes) + TAIL_BYTES;
-}
-
-static bool current_holds(const nacre_wal *wal, uint64_t space_bytes)
-{
-    return wal->end.offset + space_bytes <= current(wal)->size_bytes;
-}
-
-static bool some_segment_holds(const nacre_wal *wal, uint64_t space_bytes)
-{
-    for (size_t i = wal->end.current + 1; i < wal->segments.count; i++) {
-        if (BLOCK_BYTES + space_bytes <= wal->segments.items[i].size_bytes) {
-            return true;
-        }
-    }
-    return current_holds(wal, space_bytes);
-}
-
-static void submit(nacre_wal *wal, void (*work)(nacre_job *), void (*done)(nacre_job *))
-{
-    NACRE_ASSERT(!wal->busy);
-    wal->busy = true;
-    wal->chore_turn = work == nacre_wal_job_write_batch;
-    wal->work.job.work = work;
-    wal->work.job.done = done;
-    wal->host.env->submit(wal->host.env->context, NACRE_LANE_LOG, &wal->work.job);
-}
-
-static nacre_wal *job_returned(nacre_job *job)
-{
-    nacre_wal *wal = NACRE_OWNER(job, nacre_wal, work.job);
-    wal->busy = false;
-    return wal;
 }
 
 /* The job is part of the log, and goes with it. */
@@ -205,7 +111,7 @@ static void start_batch(nacre_wal *wal, bool ends_segment)
 static bool try_batch(nacre_wal *wal)
 {
     const queued_write *first = first_write(&wal->queue);
-    if (first != NULL && some_segment_holds(wal, space_for(first->size_bytes))) {
+    if (first != NULL && nacre_wal_holds(wal, space_for(first->size_bytes))) {
         start_batch(wal, !current_holds(wal, space_for(first->size_bytes)));
         return true;
     }
@@ -216,113 +122,9 @@ static bool try_batch(nacre_wal *wal)
     return false;
 }
 
-static void prepare_failed(nacre_wal *wal)
-{
-    bool was_large = wal->work.draft.size_bytes > wal->options.segment_bytes_min;
-    bool try_smaller = was_large && wal->draft_purpose == FOR_SPARE;
-    wal->short_of_space = true;
-    if (try_smaller) {
-        return;
-    }
-    nacre_timer_start(wal->host.env->loop, &wal->prepare_pause, RETRY_DELAY_MS);
-    /* That one large entry does not fit is no reason to refuse the small ones. */
-    if (wal->draft_purpose != FOR_QUESTION && !wal->full) {
-        NACRE_MARK("storage.wal.full");
-        nacre_log(wal->host.env, NACRE_ERROR, "writes are refused until the log can grow: %s", wal->work.error.message);
-        wal->full = true;
-    }
-}
-
-static void slice_done(nacre_job *job)
-{
-    nacre_wal *wal = job_returned(job);
-    wal_job *work = &wal->work;
-    wake(wal);
-    if (work->status != NACRE_OK) {
-        prepare_failed(wal);
-    } else if (work->drafted_bytes == work->draft.size_bytes) {
-        NACRE_APPEND(&wal->segments, work->draft);
-        work->draft.file = NULL;
-        wal->short_of_space = false;
-        if (wal->full) {
-            NACRE_MARK("storage.wal.resumed");
-            nacre_log(wal->host.env, NACRE_INFO, "%s has room again, and writes are accepted", work->disk->path);
-            wal->full = false;
-        }
-    } else {
-        return;
-    }
-    wal->asked_bytes = 0; /* whoever still lacks room asks again */
-    wal->host.events->room_changed(wal->host.context);
-}
-
-/* Decides whether another segment is needed, and how large. */
-static bool plan_draft(nacre_wal *wal)
-{
-    const queued_write *first = first_write(&wal->queue);
-    uint64_t space_bytes = 0;
-    if (first != NULL && !some_segment_holds(wal, space_for(first->size_bytes))) {
-        wal->draft_purpose = FOR_WRITE;
-        space_bytes = space_for(first->size_bytes);
-    } else if (wal->end.current + 1 == wal->segments.count) {
-        wal->draft_purpose = FOR_SPARE;
-    } else if (wal->asked_bytes > 0) {
-        wal->draft_purpose = FOR_QUESTION;
-        space_bytes = wal->asked_bytes;
-    } else {
-        return false;
-    }
-    const segment *last = &wal->segments.items[wal->segments.count - 1];
-    uint64_t usual_bytes = wal->short_of_space ? 0 : NACRE_MIN(2 * last->size_bytes, wal->options.segment_bytes_max);
-    wal->work.draft = (segment){
-        .number = last->number + 1,
-        .size_bytes = NACRE_MAX(NACRE_MAX(usual_bytes, wal->options.segment_bytes_min), BLOCK_BYTES + space_bytes),
-        .salt = nacre_entropy_u64(wal->host.env),
-    };
-    wal->work.drafted_bytes = 0;
-    return true;
-}
-
-static bool try_prepare(nacre_wal *wal)
-{
-    if (nacre_timer_running(&wal->prepare_pause) || (wal->work.draft.file == NULL && !plan_draft(wal))) {
-        return false;
-    }
-    submit(wal, nacre_wal_job_prepare_slice, slice_done);
-    return true;
-}
-
-static void removal_done(nacre_job *job)
-{
-    nacre_wal *wal = job_returned(job);
-    if (wal->work.status == NACRE_OK) {
-        NACRE_MARK("storage.wal.segment_removed");
-        wal->segments.count--;
-        wal->end.current--;
-        memmove(wal->segments.items, wal->segments.items + 1, wal->segments.count * sizeof(segment));
-    } else {
-        nacre_log(wal->host.env, NACRE_WARN, "an old segment of the log stays for now: %s", wal->work.error.message);
-        nacre_timer_start(wal->host.env->loop, &wal->remove_pause, RETRY_DELAY_MS);
-    }
-    wake(wal);
-}
-
-static bool try_remove(nacre_wal *wal)
-{
-    /* The next segment must stand alone: it has term and vote, and the checkpoint's own entry is not before it. */
-    const segment *next = wal->segments.items + 1;
-    if (wal->end.current == 0 || !next->started || next->base_index >= wal->compact_index ||
-        nacre_timer_running(&wal->remove_pause)) {
-        return false;
-    }
-    wal->work.removed_number = wal->segments.items[0].number;
-    submit(wal, nacre_wal_job_remove_segment, removal_done);
-    return true;
-}
-
 static bool try_chore(nacre_wal *wal)
 {
-    return try_remove(wal) || try_prepare(wal);
+    return nacre_wal_try_remove(wal) || nacre_wal_try_prepare(wal);
 }
 
 static void dispatch(nacre_task *task)
@@ -332,7 +134,7 @@ static void dispatch(nacre_task *task)
         return;
     }
     if (wal->closing) {
-        if (!try_batch(wal) && (wal->queue.first == NULL || !try_prepare(wal))) {
+        if (!try_batch(wal) && (wal->queue.first == NULL || !nacre_wal_try_prepare(wal))) {
             finish(wal, (nacre_error){0});
         }
     } else if (wal->chore_turn) {
@@ -409,33 +211,6 @@ void nacre_wal_append(nacre_wal *wal, const nacre_wal_write *write)
     nacre_list_append(&wal->queue, &queued->link);
     wal->queued_bytes += queued->size_bytes;
     wal->appended = after;
-    wake(wal);
-}
-
-nacre_status nacre_wal_room(nacre_wal *wal, size_t payload_bytes)
-{
-    /* The margin is for votes, and for the entry with which a leader opens its term: without those, a member that
-     * restarts on a full disk could not serve reads. */
-    uint64_t space_bytes = space_for(wal->queued_bytes + payload_bytes + wal->options.segment_bytes_min / 4);
-    if (!wal->full && some_segment_holds(wal, space_bytes)) {
-        return NACRE_OK;
-    }
-    if (wal->full || nacre_timer_running(&wal->prepare_pause)) {
-        return NACRE_NO_SPACE;
-    }
-    wal->asked_bytes = NACRE_MAX(wal->asked_bytes, space_bytes);
-    wake(wal);
-    return NACRE_BUSY;
-}
-
-bool nacre_wal_full(const nacre_wal *wal)
-{
-    return wal->full;
-}
-
-void nacre_wal_compact(nacre_wal *wal, uint64_t index)
-{
-    wal->compact_index = NACRE_MAX(wal->compact_index, index);
     wake(wal);
 }
 

@@ -208,7 +208,10 @@ TEST(a_damaged_or_partial_snapshot_is_never_installed)
     /* An interrupted transfer is no obstacle to the next. */
     assert_ok(nacre_store_receive(test->store, true, nacre_str_at(stream.data, 100), &test->error));
     assert_ok(receive_and_install(test, nacre_buf_str(&stream)));
+    assert_ok(nacre_store_receive(test->store, true, nacre_str_at(stream.data, 100), &test->error));
+    rig_reboot(test);
     assert_records(test->store, "1=a 2=b");
+    assert_int_equal(count_files(test->disk, "checkpoint.tmp"), 0);
     nacre_buf_free(&stream);
     rig_free(test);
 }

@@ -223,6 +223,26 @@ TEST(a_full_disk_refuses_ahead_of_time_and_resumes_alone)
     rig_free(test);
 }
 
+TEST(a_small_segment_stands_in_for_one_that_does_not_fit)
+{
+    rig *test = settled();
+    rig_kill(test);
+    sim_disk_wipe(test->model);
+    test->options.segment_bytes_max *= 2;
+    assert_ok(rig_start(test));
+    sim_disk_set_full(test->model, true);
+    assert_true(step(test));
+    assert_false(nacre_wal_full(test->wal));
+    sim_disk_set_full(test->model, false);
+    fake_env_settle(&test->fake);
+
+    nacre_buf content = {0};
+    read_file(test->disk, "log-0000000002", &content);
+    assert_int_equal(content.size, RIG_SEGMENT_BYTES);
+    nacre_buf_free(&content);
+    rig_free(test);
+}
+
 TEST(a_write_without_room_waits_and_does_not_hold_up_the_close)
 {
     rig *test = settled();
@@ -276,6 +296,7 @@ int main(void)
         cmocka_unit_test(room_for_a_large_entry_is_made_while_small_ones_commit),
         cmocka_unit_test(a_large_entry_that_does_not_fit_leaves_small_ones_alone),
         cmocka_unit_test(a_full_disk_refuses_ahead_of_time_and_resumes_alone),
+        cmocka_unit_test(a_small_segment_stands_in_for_one_that_does_not_fit),
         cmocka_unit_test(a_write_without_room_waits_and_does_not_hold_up_the_close),
         cmocka_unit_test(a_failed_write_or_sync_is_never_acknowledged),
     };

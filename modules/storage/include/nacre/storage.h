@@ -23,7 +23,7 @@ typedef struct nacre_recovered {
     nacre_store *store; /* only for reading until the start */
     uint64_t term;
     uint64_t vote;
-    nacre_wal_entry *entries; /* those after the store's checkpoint, with no gap */
+    nacre_wal_entry *entries; /* those after the store's checkpoint, with no gap; the caller may grow the array */
     size_t entry_count;
     struct nacre_replay *replay; /* private */
 } nacre_recovered;
