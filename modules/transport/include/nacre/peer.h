@@ -63,7 +63,7 @@ typedef struct nacre_peer_events {
     /* The peer is no longer linked. `hung_up`: its end closed the connection, or it has restarted, as opposed to
      * falling silent. A restart is always `lost` and then `greeted`. */
     void (*lost)(void *context, uint64_t id, bool hung_up);
-    /* A queue that refused a message is empty again. If its connection ends first, one of the last two comes. */
+    /* A queue that refused a message is empty again. If its connection ends first, `interrupted` or `lost` comes. */
     void (*writable)(void *context, uint64_t id);
     /* The dial's state changed. It follows the `greeted` of whoever answered. Failures are logged already. */
     void (*dialled)(void *context, nacre_dial *dial);

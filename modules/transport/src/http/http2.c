@@ -2,7 +2,6 @@
 
 enum {
     FRAME_BYTES = 16 * 1024,
-    FRAME_HEADER_BYTES = 9,
     /* Memory is bounded by accounting for what is buffered, so the windows only need to keep a long link busy. */
     STREAM_WINDOW_BYTES = 1024 * 1024,
     CONNECTION_WINDOW_BYTES = 4 * 1024 * 1024,
@@ -66,7 +65,7 @@ static void start_library(http2_session *session, const nacre_http_limits *limit
     nacre_http2_set_receive_callbacks(callbacks);
     nacre_http2_set_send_callbacks(callbacks);
 
-    /* These two keep an idle session small. */
+    /* These two keep an idle session small. The client's header table stays: not every client can shrink it. */
     nghttp2_option_set_no_closed_streams(option, 1);
     nghttp2_option_set_max_deflate_dynamic_table_size(option, 0);
     nghttp2_option_set_max_outbound_ack(option, SIZE_MAX);

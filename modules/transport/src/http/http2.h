@@ -11,7 +11,11 @@
 #include "connection.h"
 
 enum {
-    NACRE_GRPC_PREFIX_BYTES = 5, /* a flag for compression, and the message's size */
+    FRAME_HEADER_BYTES = 9,
+    GRPC_PREFIX_BYTES = 5, /* a flag for compression, and the message's size */
+    GRPC_RESOURCE_EXHAUSTED = 8,
+    GRPC_UNIMPLEMENTED = 12,
+    GRPC_INTERNAL = 13,
 };
 
 typedef struct http2_session {
@@ -38,7 +42,7 @@ typedef struct http2_stream {
     size_t head_bytes; /* reserved, as is `input` */
     bool head_only;
     nacre_buf input; /* the body, or the message that is arriving */
-    uint8_t prefix[NACRE_GRPC_PREFIX_BYTES];
+    uint8_t prefix[GRPC_PREFIX_BYTES];
     size_t prefix_size;
     size_t message_count;
 

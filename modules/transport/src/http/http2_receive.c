@@ -4,9 +4,6 @@
 #include "http2.h"
 
 enum {
-    GRPC_RESOURCE_EXHAUSTED = 8,
-    GRPC_UNIMPLEMENTED = 12,
-    GRPC_INTERNAL = 13,
     GRPC_PATH_BYTES_MAX = 1024,
     FIELD_OVERHEAD_BYTES = 32, /* as RFC 9113 counts the size of a head */
 };
@@ -187,8 +184,9 @@ static int on_header(nghttp2_session *library, const nghttp2_frame *frame, nghtt
         nghttp2_rcbuf_incref(name);
         nghttp2_rcbuf_incref(value);
         NACRE_APPEND(&stream->fields, (http2_field){name, value});
-        if (nacre_str_is(text_of(name), ":path") && text_of(value).size <= GRPC_PATH_BYTES_MAX) {
-            NACRE_ASSERT(stream->path == NULL); /* nghttp2 refuses a second one */
+        stream->head_only |= nacre_str_is(text_of(name), ":method") && nacre_str_is(text_of(value), "HEAD");
+        if (stream->path == NULL && nacre_str_is(text_of(name), ":path") &&
+            text_of(value).size <= GRPC_PATH_BYTES_MAX) {
             nghttp2_rcbuf_incref(value);
             stream->path = value;
         }
@@ -214,7 +212,6 @@ static void receive_head(http2_stream *stream)
         }
         return;
     }
-    stream->head_only = nacre_str_is(method, "HEAD");
     uint64_t size = 0;
     if (nacre_str_to_u64(field_value(stream, NACRE_STR("content-length")), &size) &&
         size > limits_of(stream)->body_bytes_max) {

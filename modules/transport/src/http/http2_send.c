@@ -3,7 +3,6 @@
 #include "http2.h"
 
 enum {
-    FRAME_HEADER_BYTES = 9,
     /* Clients refuse trailers past 8 KiB, and escaping may triple this. */
     GRPC_MESSAGE_BYTES_MAX = 1024,
 };
@@ -107,7 +106,7 @@ static bool has_room(http2_stream *stream)
     const http_connection *connection = stream->exchange.connection;
     if (!stream->answered && connection->queued_bytes > connection->server->limits.queued_bytes_max) {
         stream->answered = true;
-        stream->grpc_status = 8; /* should the stream's data end before the reset leaves */
+        stream->grpc_status = GRPC_RESOURCE_EXHAUSTED; /* should the stream's data end before the reset leaves */
         nacre_http2_check(stream->session, nghttp2_submit_rst_stream(stream->session->library, 0, stream->id,
                                                                      NGHTTP2_ENHANCE_YOUR_CALM));
     }
@@ -174,7 +173,7 @@ void nacre_http2_send_message(http2_stream *stream, const nacre_str *parts, size
         size += parts[i].size;
     }
     NACRE_ASSERT(size <= UINT32_MAX);
-    uint8_t prefix[NACRE_GRPC_PREFIX_BYTES];
+    uint8_t prefix[GRPC_PREFIX_BYTES];
     nacre_put_be(prefix, size, sizeof prefix);
     nacre_buf_reserve(&stream->output.buf, sizeof prefix + size);
     add_output(stream, nacre_str_at(prefix, sizeof prefix));
