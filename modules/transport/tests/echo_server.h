@@ -27,6 +27,7 @@ typedef struct echo_server {
     nacre_http_server *http; /* made with `limits` at the first connection */
     nacre_connection connection;
     nacre_exchange held;
+    bool holds_call;
     nacre_buf large;
     nacre_buf story; /* the events other than requests and messages */
     size_t served;
@@ -39,7 +40,7 @@ static inline void *echo_opened(void *context, nacre_connection connection, cons
     return context;
 }
 
-static inline bool echo_holds(echo_server *self, nacre_exchange exchange, nacre_str path)
+static inline bool echo_holds(echo_server *self, nacre_exchange exchange, nacre_str path, bool call)
 {
     self->served++;
     nacre_http_tag(self->http, exchange, self);
@@ -48,6 +49,7 @@ static inline bool echo_holds(echo_server *self, nacre_exchange exchange, nacre_
     }
     if (nacre_str_is(path, "/hold")) {
         self->held = exchange;
+        self->holds_call = call;
     }
     return self->held == exchange;
 }
@@ -55,7 +57,7 @@ static inline bool echo_holds(echo_server *self, nacre_exchange exchange, nacre_
 static inline void echo_request(void *owner, nacre_exchange exchange, const nacre_http_request *request)
 {
     echo_server *self = owner;
-    if (echo_holds(self, exchange, request->path)) {
+    if (echo_holds(self, exchange, request->path, false)) {
         return;
     }
     nacre_buf text = {0};
@@ -74,7 +76,7 @@ static inline void echo_request(void *owner, nacre_exchange exchange, const nacr
 static inline void echo_message(void *owner, nacre_exchange exchange, nacre_str path, nacre_str message)
 {
     echo_server *self = owner;
-    if (echo_holds(self, exchange, path)) {
+    if (echo_holds(self, exchange, path, true)) {
         return;
     }
     nacre_str parts[] = {NACRE_STR("re:"), nacre_str_is(path, "/large") ? nacre_buf_str(&self->large) : message};

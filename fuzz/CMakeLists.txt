@@ -1,0 +1,17 @@
+# Each target is linked with libFuzzer in the `fuzz` preset, and otherwise with a driver that replays its corpus.
+option(NACRE_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
+if(NOT NACRE_TESTS)
+  return()
+endif()
+
+foreach(name http1 http2 peer)
+  add_executable(fuzz_${name} ${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE nacre_transport_testing)
+  if(NACRE_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${name} PRIVATE replay.c)
+  endif()
+  file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${corpus})
+endforeach()
