@@ -176,7 +176,7 @@ void nacre_node_free(nacre_node *node)
         return;
     }
     node->freeing = true;
-    nacre_requests_free(node);
+    nacre_requests_release(node);
     nacre_sessions_free(node);
     if (node->cluster != NULL) {
         nacre_cluster_free(node->cluster);

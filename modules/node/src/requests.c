@@ -216,7 +216,7 @@ void nacre_requests_end(nacre_node *node)
     }
 }
 
-void nacre_requests_free(nacre_node *node)
+void nacre_requests_release(nacre_node *node)
 {
     size_t cursor = 0;
     for (nacre_waiting *row; (row = nacre_slots_next(&node->requests.waiting, &cursor)) != NULL;) {

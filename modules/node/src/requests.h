@@ -83,7 +83,7 @@ void nacre_requests_on_scanned(void *context, uint64_t token, const nacre_scan_r
 
 /* Answers every request that still waits. */
 void nacre_requests_end(nacre_node *node);
-void nacre_requests_free(nacre_node *node);
+void nacre_requests_release(nacre_node *node);
 
 void nacre_inquiry_receive(nacre_node *node, nacre_member_id from, nacre_str message);
 void nacre_inquiry_finish(nacre_waiting *row);
