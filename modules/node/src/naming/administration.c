@@ -1,7 +1,7 @@
 /* Operators' writes. They are checked here, and decided by the machine. */
 #include "stored.h"
 
-void nacre_stored_propose(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action)
+void nacre_store_propose(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action)
 {
     const nacre_naming_request *asked = &request->naming;
     const nacre_service *service = nacre_registry_find(naming->registry, &asked->service);
@@ -55,7 +55,7 @@ static nacre_status check_override(nacre_node *node, nacre_request *request, nac
 
 static void run_put_override(nacre_node *node, nacre_request *request)
 {
-    nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PUT_OVERRIDE);
+    nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PUT_OVERRIDE);
 }
 
 const nacre_operation nacre_op_naming_put_override = {
@@ -65,7 +65,7 @@ static void run_patch_override(nacre_node *node, nacre_request *request)
 {
     nacre_instance at = address_of(&request->naming.override);
     if (nacre_naming_find_instance(node->naming, request, &at) != NULL) {
-        nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDE);
+        nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDE);
     }
 }
 
@@ -75,7 +75,7 @@ const nacre_operation nacre_op_naming_patch_override = {
 
 static void run_set_health(nacre_node *node, nacre_request *request)
 {
-    nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__SET_HEALTH);
+    nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__SET_HEALTH);
 }
 
 const nacre_operation nacre_op_naming_set_health = {
@@ -92,7 +92,7 @@ static void run_create_service(nacre_node *node, nacre_request *request)
     if (request->naming.settings.declared != NACRE_SERVICE_EPHEMERAL) {
         request->naming.settings.declared = NACRE_SERVICE_PERSISTENT;
     }
-    nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__CREATE_SERVICE);
+    nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__CREATE_SERVICE);
 }
 
 const nacre_operation nacre_op_naming_create_service = {
@@ -100,7 +100,7 @@ const nacre_operation nacre_op_naming_create_service = {
 
 static void run_update_service(nacre_node *node, nacre_request *request)
 {
-    nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__UPDATE_SERVICE);
+    nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__UPDATE_SERVICE);
 }
 
 const nacre_operation nacre_op_naming_update_service = {
@@ -114,7 +114,7 @@ static void run_delete_service(nacre_node *node, nacre_request *request)
         nacre_request_fail(node, request, NACRE_NOT_EMPTY, "service %.*s@@%.*s has instances; deregister them first",
                            NACRE_SHOW(name->group), NACRE_SHOW(name->name));
     } else {
-        nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__DELETE_SERVICE);
+        nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__DELETE_SERVICE);
     }
 }
 
@@ -131,7 +131,7 @@ static nacre_status check_checker(nacre_node *node, nacre_request *request, nacr
 
 static void run_set_checker(nacre_node *node, nacre_request *request)
 {
-    nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__SET_CHECKER);
+    nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__SET_CHECKER);
 }
 
 const nacre_operation nacre_op_naming_set_checker = {

@@ -53,7 +53,7 @@ static void review_service(pass *now, nacre_stored_service *owner)
     }
 }
 
-void nacre_stored_clean_up(nacre_naming *naming)
+void nacre_store_clean_up(nacre_naming *naming)
 {
     if (!nacre_node_ready(naming->node)) {
         return;

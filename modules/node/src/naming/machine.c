@@ -27,7 +27,7 @@ static void write_record(step *now, uint8_t table, const nacre_stored *old, Nacr
     record.written_index = now->applied->index;
     nacre_bytes *value = nacre_wire_pack(&record.base);
     nacre_changes_put(now->applied->changes, key, value);
-    nacre_status status = nacre_stored_install(now->naming, key, nacre_bytes_str(value));
+    nacre_status status = nacre_store_adopt(now->naming, key, nacre_bytes_str(value));
     NACRE_ASSERT(status == NACRE_OK);
     nacre_bytes_unref(value);
 }
@@ -44,12 +44,12 @@ static void write_settings(step *now, Nacre__Naming__Settings settings)
     record.service = now->entry->service;
     record.settings = &settings;
     write_record(now, NACRE_TABLE_SERVICES, now->owner != NULL ? &now->owner->stored : NULL, record);
-    now->owner = nacre_stored_service(now->naming, &now->name);
+    now->owner = nacre_store_service(now->naming, &now->name);
 }
 
 static void write_instance(step *now, Nacre__Naming__Instance instance)
 {
-    const nacre_stored_instance *old = nacre_stored_instance(now->owner, &instance);
+    const nacre_stored_instance *old = nacre_store_instance(now->owner, &instance);
     Nacre__Naming__Record record = NACRE__NAMING__RECORD__INIT;
     record.instance = &instance;
     write_record(now, NACRE_TABLE_INSTANCES, old != NULL ? &old->stored : NULL, record);
@@ -60,7 +60,7 @@ static void write_override(step *now, Nacre__Naming__Override override)
     if (now->owner == NULL) {
         write_settings(now, current_settings(now));
     }
-    const nacre_stored_override *old = nacre_stored_override(now->owner, &override);
+    const nacre_stored_override *old = nacre_store_override(now->owner, &override);
     Nacre__Naming__Record record = NACRE__NAMING__RECORD__INIT;
     record.override = &override;
     write_record(now, NACRE_TABLE_OVERRIDES, old != NULL ? &old->stored : NULL, record);
@@ -99,9 +99,9 @@ static nacre_status register_instance(step *now)
 
 static nacre_status deregister_instance(step *now)
 {
-    nacre_stored_instance *old = nacre_stored_instance(now->owner, now->entry->instance);
+    nacre_stored_instance *old = nacre_store_instance(now->owner, now->entry->instance);
     if (old != NULL) {
-        nacre_stored_erase(now->naming, &old->stored, now->applied->changes);
+        nacre_store_erase(now->naming, &old->stored, now->applied->changes);
     }
     return NACRE_OK;
 }
@@ -121,7 +121,7 @@ static bool is_probed(const step *now, const Nacre__Naming__Instance *instance)
 
 static nacre_status set_health(step *now)
 {
-    const nacre_stored_instance *old = nacre_stored_instance(now->owner, now->entry->instance);
+    const nacre_stored_instance *old = nacre_store_instance(now->owner, now->entry->instance);
     if (is_probed(now, old != NULL ? old->stored.record->instance : now->entry->instance)) {
         return refuse(now, NACRE_ILLEGAL, "checks that cluster's health itself; set its health checker to NONE first");
     }
@@ -134,7 +134,7 @@ static nacre_status set_health(step *now)
 
 static nacre_status report_health(step *now)
 {
-    const nacre_stored_instance *old = nacre_stored_instance(now->owner, now->entry->instance);
+    const nacre_stored_instance *old = nacre_store_instance(now->owner, now->entry->instance);
     if (old != NULL && is_as_seen(now, &old->stored) && is_probed(now, old->stored.record->instance)) {
         write_health(now, old);
     }
@@ -150,7 +150,7 @@ static nacre_status put_override(step *now)
 static nacre_status patch_override(step *now)
 {
     Nacre__Naming__Override patched = *now->entry->override;
-    const nacre_stored_override *kept = nacre_stored_override(now->owner, &patched);
+    const nacre_stored_override *kept = nacre_store_override(now->owner, &patched);
     nacre_override old = kept != NULL ? kept->override : (nacre_override){0};
     if (!patched.sets_weight) {
         patched.sets_weight = old.sets_weight;
@@ -174,9 +174,9 @@ static nacre_status patch_override(step *now)
 
 static nacre_status expire_override(step *now)
 {
-    nacre_stored_override *old = nacre_stored_override(now->owner, now->entry->override);
+    nacre_stored_override *old = nacre_store_override(now->owner, now->entry->override);
     if (old != NULL && is_as_seen(now, &old->stored)) {
-        nacre_stored_erase(now->naming, &old->stored, now->applied->changes);
+        nacre_store_erase(now->naming, &old->stored, now->applied->changes);
     }
     return NACRE_OK;
 }
@@ -231,7 +231,7 @@ static nacre_status delete_service(step *now)
         return refuse(now, NACRE_NOT_EMPTY, "has instances; deregister them first");
     }
     if (now->owner != NULL) {
-        nacre_stored_erase(now->naming, &now->owner->stored, now->applied->changes);
+        nacre_store_erase(now->naming, &now->owner->stored, now->applied->changes);
     }
     nacre_service *service = nacre_registry_find(now->naming->registry, &now->name);
     if (service != NULL) {
@@ -251,7 +251,7 @@ static nacre_status expire_service(step *now)
         settings.declared = NACRE_SERVICE_ABSENT;
         write_settings(now, settings);
     } else if (now->owner->overrides.count == 0) {
-        nacre_stored_erase(now->naming, &now->owner->stored, now->applied->changes);
+        nacre_store_erase(now->naming, &now->owner->stored, now->applied->changes);
     }
     return NACRE_OK;
 }
@@ -285,7 +285,7 @@ static void follow(nacre_naming *naming, const nacre_applied *applied, const Nac
 {
     step now = {.naming = naming, .applied = applied, .entry = entry};
     now.name = nacre_service_name_from_wire(entry->service);
-    now.owner = nacre_stored_service(naming, &now.name);
+    now.owner = nacre_store_service(naming, &now.name);
     nacre_status status = chosen.needs_service && kind_of(&now) == NACRE_SERVICE_ABSENT
                               ? refuse(&now, NACRE_NOT_FOUND, "does not exist")
                               : chosen.apply(&now);
@@ -312,12 +312,12 @@ static nacre_status apply(void *context, const nacre_applied *applied)
 
 static void clear(void *context)
 {
-    nacre_stored_free(context);
+    nacre_store_release(context);
 }
 
 static nacre_status load(void *context, nacre_record_key key, nacre_str value)
 {
-    return nacre_stored_install(context, key, value);
+    return nacre_store_adopt(context, key, value);
 }
 
 static void loaded(void *context)
@@ -330,7 +330,7 @@ static uint64_t digest(const void *context)
     return ((const nacre_naming *)context)->store.digest;
 }
 
-void nacre_stored_open(nacre_naming *naming)
+void nacre_store_open(nacre_naming *naming)
 {
     naming->store.by_name.seed = naming->node->hash_seed;
     nacre_node_add_machine(naming->node, &(nacre_machine){

@@ -67,7 +67,7 @@ static void sweep(nacre_timer *timer)
 {
     nacre_naming *naming = NACRE_OWNER(timer, nacre_naming, sweep);
     nacre_repairs_finish(naming);
-    nacre_stored_clean_up(naming);
+    nacre_store_clean_up(naming);
     uint64_t now_ms = nacre_loop_now_ms(naming->loop);
     if (nacre_registry_sweep(naming->registry, now_ms, naming->settings.empty_service_ms) > 0) {
         nacre_naming_will_sweep(naming);
@@ -95,7 +95,7 @@ static void open_naming(nacre_node *node, const nacre_node_options *options)
     naming->datagrams.subscribers.seed = node->hash_seed;
     nacre_markers_open(naming);
     nacre_repairs_open(naming);
-    nacre_stored_open(naming);
+    nacre_store_open(naming);
 }
 
 static void start_naming(nacre_node *node)
@@ -125,7 +125,7 @@ static void free_naming(nacre_node *node)
 {
     nacre_naming *naming = node->naming;
     nacre_datagrams_free(naming);
-    nacre_stored_free(naming);
+    nacre_store_release(naming);
     nacre_connections_free(naming);
     nacre_leases_free(naming);
     nacre_markers_free(naming);

@@ -47,7 +47,7 @@ static void register_on_connection(nacre_node *node, nacre_request *request, con
 static void run_register(nacre_node *node, nacre_request *request)
 {
     if (!request->naming.instance.ephemeral) {
-        nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__REGISTER);
+        nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__REGISTER);
     } else if (request->session == 0) {
         nacre_forward_register(node->naming, request);
     } else {
@@ -103,7 +103,7 @@ static nacre_status check_deregistration(nacre_node *node, nacre_request *reques
 static void run_deregister(nacre_node *node, nacre_request *request)
 {
     if (!request->naming.instance.ephemeral) {
-        nacre_stored_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__DEREGISTER);
+        nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__DEREGISTER);
     } else if (request->session == 0) {
         nacre_forward_deregister(node->naming, request);
     } else {

@@ -3,13 +3,13 @@
 
 #include <nacre/hash.h>
 
-nacre_stored_service *nacre_stored_service(nacre_naming *naming, const nacre_service_name *name)
+nacre_stored_service *nacre_store_service(nacre_naming *naming, const nacre_service_name *name)
 {
     const nacre_service *service = nacre_registry_find(naming->registry, name);
     return service != NULL ? nacre_map_get(&naming->store.by_name, nacre_service_key_of(service)) : NULL;
 }
 
-nacre_stored_instance *nacre_stored_instance(const nacre_stored_service *owner, const Nacre__Naming__Instance *at)
+nacre_stored_instance *nacre_store_instance(const nacre_stored_service *owner, const Nacre__Naming__Instance *at)
 {
     nacre_buf key = {0};
     nacre_address_key(&key, nacre_from_wire(at->ip), (uint16_t)at->port);
@@ -25,7 +25,7 @@ static nacre_buf override_key(const Nacre__Naming__Override *at)
     return key;
 }
 
-nacre_stored_override *nacre_stored_override(const nacre_stored_service *owner, const Nacre__Naming__Override *at)
+nacre_stored_override *nacre_store_override(const nacre_stored_service *owner, const Nacre__Naming__Override *at)
 {
     nacre_buf key = override_key(at);
     nacre_stored_override *found = owner != NULL ? nacre_map_get(&owner->overrides, nacre_buf_str(&key)) : NULL;
@@ -63,7 +63,7 @@ static nacre_stored *install_service(nacre_naming *naming, nacre_stored_service 
 static nacre_stored *install_instance(nacre_naming *naming, nacre_stored_service *owner,
                                       const Nacre__Naming__Record *record)
 {
-    nacre_stored_instance *kept = nacre_stored_instance(owner, record->instance);
+    nacre_stored_instance *kept = nacre_store_instance(owner, record->instance);
     if (kept == NULL) {
         kept = NACRE_NEW(nacre_stored_instance);
         kept->naming = naming;
@@ -90,7 +90,7 @@ static nacre_stored *install_instance(nacre_naming *naming, nacre_stored_service
 
 static nacre_stored *install_override(nacre_stored_service *owner, const Nacre__Naming__Record *record)
 {
-    nacre_stored_override *kept = nacre_stored_override(owner, record->override);
+    nacre_stored_override *kept = nacre_store_override(owner, record->override);
     if (kept == NULL) {
         kept = NACRE_NEW(nacre_stored_override);
         kept->key = override_key(record->override);
@@ -109,7 +109,7 @@ static void release_record(nacre_naming *naming, nacre_stored *stored)
     }
 }
 
-nacre_status nacre_stored_install(nacre_naming *naming, nacre_record_key key, nacre_str value)
+nacre_status nacre_store_adopt(nacre_naming *naming, nacre_record_key key, nacre_str value)
 {
     Nacre__Naming__Record *record = nacre_wire_unpack(&nacre__naming__record__descriptor, value);
     if (record == NULL) {
@@ -177,7 +177,7 @@ static void erase_service(nacre_naming *naming, nacre_stored_service *owner, nac
     discard(naming, &owner->stored, changes);
 }
 
-void nacre_stored_erase(nacre_naming *naming, nacre_stored *stored, nacre_changes *changes)
+void nacre_store_erase(nacre_naming *naming, nacre_stored *stored, nacre_changes *changes)
 {
     nacre_stored_service *owner = nacre_map_get(&naming->store.by_number, nacre_map_key(&stored->key.major));
     if (stored->key.table == NACRE_TABLE_INSTANCES) {
@@ -189,7 +189,7 @@ void nacre_stored_erase(nacre_naming *naming, nacre_stored *stored, nacre_change
     }
 }
 
-void nacre_stored_free(nacre_naming *naming)
+void nacre_store_release(nacre_naming *naming)
 {
     NACRE_MAP_EACH (nacre_stored_service, owner, &naming->store.by_name) {
         erase_service(naming, owner, NULL);

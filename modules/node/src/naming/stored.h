@@ -51,30 +51,30 @@ typedef struct nacre_stored_override {
 
 /* stored.c. The finders give NULL for what is absent, and take a NULL `owner`. */
 
-nacre_stored_service *nacre_stored_service(nacre_naming *naming, const nacre_service_name *name);
-nacre_stored_instance *nacre_stored_instance(const nacre_stored_service *owner, const Nacre__Naming__Instance *at);
-nacre_stored_override *nacre_stored_override(const nacre_stored_service *owner, const Nacre__Naming__Override *at);
+nacre_stored_service *nacre_store_service(nacre_naming *naming, const nacre_service_name *name);
+nacre_stored_instance *nacre_store_instance(const nacre_stored_service *owner, const Nacre__Naming__Instance *at);
+nacre_stored_override *nacre_store_override(const nacre_stored_service *owner, const Nacre__Naming__Override *at);
 
 /* Adds or replaces a record, in memory and in the registry. NACRE_CORRUPT if it is not what its key says. */
-NACRE_MUST_CHECK nacre_status nacre_stored_install(nacre_naming *naming, nacre_record_key key, nacre_str value);
+NACRE_MUST_CHECK nacre_status nacre_store_adopt(nacre_naming *naming, nacre_record_key key, nacre_str value);
 
 /* Removes a record, and those under it; also from the checkpoint, unless `changes` is NULL. */
-void nacre_stored_erase(nacre_naming *naming, nacre_stored *stored, nacre_changes *changes);
-void nacre_stored_free(nacre_naming *naming);
+void nacre_store_erase(nacre_naming *naming, nacre_stored *stored, nacre_changes *changes);
+void nacre_store_release(nacre_naming *naming);
 
 /* machine.c */
 
-void nacre_stored_open(nacre_naming *naming);
+void nacre_store_open(nacre_naming *naming);
 
 /* administration.c. Proposes the entry that `request` asks for; the machine replies. */
-void nacre_stored_propose(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action);
+void nacre_store_propose(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action);
 
 /* queries.c. NULL, and the request has failed, if its service shows nothing at that address and cluster. */
 const nacre_instance *nacre_naming_find_instance(nacre_naming *naming, nacre_request *request,
                                                  const nacre_instance *at);
 
 /* clean_up.c. Call every few seconds. */
-void nacre_stored_clean_up(nacre_naming *naming);
+void nacre_store_clean_up(nacre_naming *naming);
 
 /* probes.c */
 
