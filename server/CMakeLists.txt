@@ -1,10 +1,5 @@
 find_package(Threads REQUIRED)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/host/disk/CMakeLists.txt)
-  add_subdirectory(host/disk)
-endif()
-if(NOT TARGET nacre_api OR NOT TARGET nacre_host_disk)
-  return()
-endif()
+add_subdirectory(host/disk)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c host/*.c host/net/*.c settings/*.c)
 add_library(nacre_server STATIC ${sources})

@@ -5,6 +5,7 @@
 
 #include <nacre/status.h>
 
+#include "cli/client.h"
 #include "host/log.h"
 #include "settings/flags.h"
 #include "settings/suggestion.h"
@@ -26,7 +27,7 @@ static const command version_command = {.name = "version", .summary = "Print the
 static const command program = {
     .name = "nacre",
     .summary = "A service registry and config centre for Nacos's clients",
-    .verbs = (const command *const[]){&serve_command, &version_command, NULL},
+    .verbs = (const command *const[]){&serve_command, &cluster_command, &version_command, NULL},
 };
 
 exit_code command_print(nacre_buf *text)
@@ -56,6 +57,9 @@ static nacre_buf help_of(const command *chosen, nacre_str path)
     }
     if (chosen->add_help != NULL) {
         chosen->add_help(&out);
+    }
+    if (chosen->client != NULL) {
+        client_add_help(chosen->client, &out);
     }
     return out;
 }
@@ -122,6 +126,8 @@ exit_code command_run(char *const *arguments)
     if (helps) {
         nacre_buf help = help_of(chosen, nacre_buf_str(&path));
         code = command_print(&help);
+    } else if (chosen->client != NULL) {
+        code = client_run(chosen->client, arguments);
     } else {
         code = chosen->run != NULL ? chosen->run(arguments) : refuse_verb(chosen, nacre_buf_str(&path), *arguments);
     }

@@ -15,17 +15,19 @@ typedef enum exit_code {
     EXIT_UNKNOWN = 7,     /* it may or may not have been done */
 } exit_code;
 
-/* A command has `run`, or else `verbs`: a list of further commands that ends with NULL. */
+/* A command has one of `run`, `client` and `verbs`, which is a list of further commands that ends with NULL. */
 typedef struct command {
     const char *name;
     const char *operands; /* for the usage line */
     const char *summary;
     void (*add_help)(nacre_buf *out);
     exit_code (*run)(char *const *arguments);
+    const struct client_command *client;
     const struct command *const *verbs;
 } command;
 
 extern const command serve_command;
+extern const command cluster_command;
 
 /* `arguments` follow the program's name, and end with NULL. */
 exit_code command_run(char *const *arguments);

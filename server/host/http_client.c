@@ -55,7 +55,8 @@ static int connect_to(nacre_address server, nacre_error *error)
             connect(descriptor, &ip->any, ip_size(ip)) == 0) {
             return descriptor;
         }
-        nacre_fail(error, NACRE_UNAVAILABLE, "cannot connect to %s: %s", ip_show(server).text, describe(errno));
+        nacre_fail(error, NACRE_UNAVAILABLE, "cannot connect to %s: %s", nacre_address_print(server).text,
+                   describe(errno));
         if (descriptor >= 0) {
             close(descriptor);
         }
@@ -68,7 +69,7 @@ static const char *send_request(int descriptor, const http_call *call)
 {
     nacre_buf request = {0};
     nacre_buf_printf(&request, "%s %.*s HTTP/1.1\r\nHost: %s\r\nUser-Agent: nacre/%s\r\nConnection: close\r\n",
-                     call->method, NACRE_SHOW(call->target), ip_show(call->server).text, nacre_version());
+                     call->method, NACRE_SHOW(call->target), nacre_address_print(call->server).text, nacre_version());
     for (size_t i = 0; i < call->header_count; i++) {
         nacre_buf_printf(&request, "%.*s: %.*s\r\n", NACRE_SHOW(call->headers[i].name),
                          NACRE_SHOW(call->headers[i].value));
@@ -133,5 +134,6 @@ nacre_status http_send(nacre_arena *arena, const http_call *call, http_answer *a
     *answer = (http_answer){parser.status_code, nacre_arena_copy(arena, nacre_buf_str(&received.body))};
     nacre_buf_free(&received.body);
     return fault == NULL ? NACRE_OK
-                         : nacre_fail(error, NACRE_UNKNOWN, "no answer from %s: %s", ip_show(call->server).text, fault);
+                         : nacre_fail(error, NACRE_UNKNOWN, "no answer from %s: %s",
+                                      nacre_address_print(call->server).text, fault);
 }

@@ -5,9 +5,9 @@
 #include <uv.h>
 
 /* False for a host that no C string could stand for. */
-static bool terminate(nacre_str host, ip_text *name)
+static bool terminate(nacre_str host, nacre_address_text *name)
 {
-    if (host.size == 0 || host.size > IP_HOST_BYTES_MAX || memchr(host.data, '\0', host.size) != NULL) {
+    if (host.size == 0 || host.size > NACRE_HOST_BYTES_MAX || memchr(host.data, '\0', host.size) != NULL) {
         return false;
     }
     memcpy(name->text, host.data, host.size);
@@ -17,7 +17,7 @@ static bool terminate(nacre_str host, ip_text *name)
 
 bool ip_parse(nacre_address address, ip_address *ip)
 {
-    ip_text name;
+    nacre_address_text name;
     return terminate(address.host, &name) &&
            (uv_ip4_addr(name.text, address.port, &ip->v4) == 0 || uv_ip6_addr(name.text, address.port, &ip->v6) == 0);
 }
@@ -29,7 +29,7 @@ ip_list ip_resolve(nacre_address address)
         list.count = 1;
         return list;
     }
-    ip_text name;
+    nacre_address_text name;
     struct addrinfo *found;
     if (!terminate(address.host, &name) ||
         getaddrinfo(name.text, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0) {
@@ -49,7 +49,7 @@ static bool is_v6(const ip_address *ip)
     return ip->any.sa_family == AF_INET6;
 }
 
-nacre_address ip_describe(const ip_address *ip, ip_text *storage)
+nacre_address ip_describe(const ip_address *ip, nacre_address_text *storage)
 {
     if (!is_v6(ip)) {
         uv_inet_ntop(AF_INET, &ip->v4.sin_addr, storage->text, sizeof storage->text);
@@ -59,15 +59,6 @@ nacre_address ip_describe(const ip_address *ip, ip_text *storage)
         uv_inet_ntop(AF_INET6, &ip->v6.sin6_addr, storage->text, sizeof storage->text);
     }
     return (nacre_address){nacre_str_of(storage->text), ntohs(is_v6(ip) ? ip->v6.sin6_port : ip->v4.sin_port)};
-}
-
-ip_text ip_show(nacre_address address)
-{
-    ip_text shown;
-    bool brackets = address.host.size > 0 && memchr(address.host.data, ':', address.host.size) != NULL;
-    (void)snprintf(shown.text, sizeof shown.text, brackets ? "[%.*s]:%u" : "%.*s:%u", NACRE_SHOW(address.host),
-                   address.port);
-    return shown;
 }
 
 socklen_t ip_size(const ip_address *ip)

@@ -4,11 +4,10 @@
 
 #include <netinet/in.h>
 
-#include <nacre/net.h>
+#include <nacre/address.h>
 
 enum {
-    IP_HOST_BYTES_MAX = 253, /* of a name in DNS */
-    IP_LIST_MAX = 8,
+    IP_LIST_MAX = 8
 };
 
 typedef union ip_address {
@@ -22,10 +21,6 @@ typedef struct ip_list {
     size_t count;
 } ip_list;
 
-typedef struct ip_text {
-    char text[IP_HOST_BYTES_MAX + sizeof "[]:65535"];
-} ip_text;
-
 /* False unless the host is a numeric address. */
 NACRE_MUST_CHECK bool ip_parse(nacre_address address, ip_address *ip);
 
@@ -33,10 +28,7 @@ NACRE_MUST_CHECK bool ip_parse(nacre_address address, ip_address *ip);
 ip_list ip_resolve(nacre_address address);
 
 /* The result borrows `storage`. An IPv4 address that a dual-stack socket mapped into IPv6 is shown as IPv4. */
-nacre_address ip_describe(const ip_address *ip, ip_text *storage);
-
-/* "host:port", or "[host]:port" for IPv6. */
-ip_text ip_show(nacre_address address);
+nacre_address ip_describe(const ip_address *ip, nacre_address_text *storage);
 
 socklen_t ip_size(const ip_address *ip);
 ip_address ip_with_port(ip_address ip, uint16_t port);

@@ -77,14 +77,14 @@ static void ignore_signals(server *self)
 
 static ip_address grpc_address(const placement *place)
 {
-    ip_text text;
+    nacre_address_text text;
     return ip_with_port(place->bind, (uint16_t)(ip_describe(&place->bind, &text).port + GRPC_PORT_OFFSET));
 }
 
-static ip_text show(ip_address ip)
+static nacre_address_text show(ip_address ip)
 {
-    ip_text text;
-    return ip_show(ip_describe(&ip, &text));
+    nacre_address_text text;
+    return nacre_address_print(ip_describe(&ip, &text));
 }
 
 static bool listen_on(server *self, ip_address address, network_party party, const char *purpose)
@@ -118,8 +118,8 @@ static void announce(const server *self)
     nacre_log(env, NACRE_INFO, "data is in %s", path != NULL ? path : self->given->data_dir.data);
     free(path);
     if (place->has_peer_port) {
-        nacre_log(env, NACRE_INFO, "this is member %s; it listens for peers on %s", ip_show(place->self).text,
-                  show(place->peer_bind).text);
+        nacre_log(env, NACRE_INFO, "this is member %s; it listens for peers on %s",
+                  nacre_address_print(place->self).text, show(place->peer_bind).text);
     }
     nacre_log(env, NACRE_INFO, "%s",
               ip_is_loopback(&place->bind)

@@ -22,40 +22,34 @@ static bool is_host(nacre_str host)
         }
         numeric &= isdigit(c) || c == '.';
     }
-    return !numeric && host.size <= IP_HOST_BYTES_MAX;
+    return !numeric;
 }
 
-const char *address_parse(nacre_str text, uint16_t port_max, nacre_address *address)
+static bool has_huge_port(nacre_str text)
 {
-    *address = (nacre_address){text, 0};
-    if (is_host(text)) {
-        return NULL;
-    }
-    nacre_str port;
-    if (!nacre_str_starts_with(text, NACRE_STR("["))) {
-        nacre_str_cut(text, NACRE_STR(":"), &address->host, &port);
-    } else if (nacre_str_ends_with(text, NACRE_STR("]"))) {
-        address->host = nacre_str_slice(text, 1, text.size - 1);
-        return is_host(address->host) ? NULL : "is not HOST or HOST:PORT";
-    } else {
-        nacre_str_cut(nacre_str_slice(text, 1, text.size), NACRE_STR("]:"), &address->host, &port);
-    }
-    uint64_t number;
-    if (!is_host(address->host) || !nacre_str_to_u64(port, &number) || number == 0) {
-        return "is not HOST or HOST:PORT";
-    }
-    if (number > port_max) {
-        return number > UINT16_MAX ? "has a port above 65535" : "leaves no room for the peer port, 1001 higher";
-    }
-    address->port = (uint16_t)number;
-    return NULL;
+    const char *colon = memrchr(text.data, ':', text.size);
+    uint64_t port;
+    return colon != NULL && nacre_str_to_u64(nacre_str_slice(text, colon + 1 - text.data, text.size), &port) &&
+           port > UINT16_MAX;
 }
 
-bool address_equal(nacre_address a, nacre_address b)
+const char *member_parse(nacre_str text, uint16_t port, nacre_address *address)
+{
+    if (!nacre_address_parse(text, port, address) || !is_host(address->host)) {
+        return has_huge_port(text) ? "has a port above 65535" : "is not HOST or HOST:PORT";
+    }
+    if (address->port > MAIN_PORT_MAX) {
+        return "leaves no room for the peer port, 1001 higher";
+    }
+    ip_address ip;
+    return ip_parse(*address, &ip) && ip_is_wildcard(&ip) ? "is not an address at which a member can be reached" : NULL;
+}
+
+bool member_equal(nacre_address a, nacre_address b)
 {
     ip_address ips[2];
-    return a.port == b.port && (ip_parse(a, &ips[0]) && ip_parse(b, &ips[1]) ? ip_same_host(&ips[0], &ips[1])
-                                                                             : nacre_str_equal_fold(a.host, b.host));
+    return nacre_address_equal(a, b) ||
+           (a.port == b.port && ip_parse(a, &ips[0]) && ip_parse(b, &ips[1]) && ip_same_host(&ips[0], &ips[1]));
 }
 
 static const char *add_member(member_list *members, nacre_str entry, uint16_t port)
@@ -64,17 +58,12 @@ static const char *add_member(member_list *members, nacre_str entry, uint16_t po
     nacre_str options;
     nacre_str_cut(entry, NACRE_STR("?"), &entry, &options);
     nacre_address address;
-    const char *fault = address_parse(entry, MAIN_PORT_MAX, &address);
+    const char *fault = member_parse(entry, port, &address);
     if (fault != NULL) {
         return fault;
     }
-    ip_address ip;
-    if (ip_parse(address, &ip) && ip_is_wildcard(&ip)) {
-        return "is not an address at which a member can be reached";
-    }
-    address.port = address.port != 0 ? address.port : port;
     for (size_t i = 0; i < members->count; i++) {
-        if (address_equal(members->items[i], address)) {
+        if (member_equal(members->items[i], address)) {
             return NULL;
         }
     }

@@ -14,11 +14,12 @@ typedef struct member_list {
     size_t count;
 } member_list;
 
-/* HOST, HOST:PORT, an IPv6 address or [IPV6]:PORT. Returns NULL, or what is wrong, worded to follow the quoted text.
- * The host borrows `text`, and the port is 0 if there is none. */
-const char *address_parse(nacre_str text, uint16_t port_max, nacre_address *address);
+/* Like nacre_address_parse(), for an address at which a member could be. Returns NULL, or what is wrong, worded to
+ * follow the quoted text. */
+const char *member_parse(nacre_str text, uint16_t port, nacre_address *address);
 
-bool address_equal(nacre_address a, nacre_address b);
+/* Like nacre_address_equal(), but an IP address may be spelt in two ways. */
+bool member_equal(nacre_address a, nacre_address b);
 
 /* Entries are split by lines, commas or blanks, '#' starts a comment, and repeats are dropped. An entry without a port
  * gets `port`. Hosts borrow `text`. Messages start with `where` and, if `numbered`, the line. */

@@ -52,7 +52,7 @@ static nacre_status find_bind(search *self)
 {
     const char *where = settings_origin_of(self->given, "bind").where;
     nacre_address address;
-    if (address_parse(self->given->bind, UINT16_MAX, &address) != NULL || address.port != 0) {
+    if (!nacre_address_parse(self->given->bind, 0, &address) || address.port != 0) {
         return nacre_fail(self->error, NACRE_INVALID, "%s: \"%s\" is not an IP address or a host name without a port",
                           where, self->given->bind.data);
     }
@@ -71,12 +71,7 @@ static nacre_status take_advertised(search *self)
 {
     placement *found = self->found;
     const char *where = settings_origin_of(self->given, "advertise").where;
-    const char *fault = address_parse(self->given->advertise, MAIN_PORT_MAX, &found->self);
-    found->self.port = found->self.port != 0 ? found->self.port : self->given->port;
-    ip_address ip;
-    if (fault == NULL && ip_parse(found->self, &ip) && ip_is_wildcard(&ip)) {
-        fault = "is not an address at which a member can be reached";
-    }
+    const char *fault = member_parse(self->given->advertise, self->given->port, &found->self);
     if (fault != NULL) {
         return nacre_fail(self->error, NACRE_INVALID, "%s: \"%s\" %s", where, self->given->advertise.data, fault);
     }
@@ -84,7 +79,7 @@ static nacre_status take_advertised(search *self)
         return NACRE_OK;
     }
     for (size_t i = 0; i < found->members.count; i++) {
-        if (address_equal(found->members.items[i], found->self)) {
+        if (member_equal(found->members.items[i], found->self)) {
             found->self = found->members.items[i];
             return NACRE_OK;
         }
@@ -99,7 +94,7 @@ static nacre_status take_advertised(search *self)
         }
     }
     return nacre_fail(self->error, NACRE_INVALID, "%s: %s is not in the list of members; add it there, or use --join",
-                      where, ip_show(found->self).text);
+                      where, nacre_address_print(found->self).text);
 }
 
 /* Counts the entries that could be this process, at `port` or, for 0, at any. The first two go to `matches`. */
@@ -137,7 +132,7 @@ static nacre_status recognise_entry(search *self)
         return nacre_fail(self->error, NACRE_INVALID,
                           "cannot tell which member this process is: both %s and %s are on this machine; pass "
                           "--advertise HOST:PORT",
-                          ip_show(matches[0]).text, ip_show(matches[1]).text);
+                          nacre_address_print(matches[0]).text, nacre_address_print(matches[1]).text);
     }
     self->found->self = matches[0];
     return NACRE_OK;
@@ -155,7 +150,7 @@ static nacre_status name_after_bind(search *self)
         }
         ip = ip_of_this_machine(); /* a standalone server only displays it */
     }
-    ip_text text;
+    nacre_address_text text;
     found->self.host = nacre_arena_copy(&self->given->arena, ip_describe(&ip, &text).host);
     found->self.port = self->given->port;
     return NACRE_OK;
@@ -183,7 +178,7 @@ static nacre_status require_loopback(search *self, const ip_list *own_ips)
     return nacre_fail(self->error, NACRE_INVALID,
                       "%s is not on loopback, so the members need a secret: make one with `head -c 32 /dev/urandom | "
                       "base64 > secret`, copy it to each, and pass --cluster-secret-file secret",
-                      ip_show(*outside).text);
+                      nacre_address_print(*outside).text);
 }
 
 static nacre_status choose_listeners(search *self)
@@ -200,7 +195,7 @@ static nacre_status choose_listeners(search *self)
         if (!self->bind_given && own == NULL) {
             return nacre_fail(self->error, own_ips.count == 0 ? NACRE_UNAVAILABLE : NACRE_INVALID,
                               "%s is not an address of this machine; pass --bind with one that is, or 0.0.0.0",
-                              ip_show(found->self).text);
+                              nacre_address_print(found->self).text);
         }
         found->bind = self->bind_given ? found->bind : *own;
         found->peer_bind = found->secret.size > 0 || ip_is_loopback(&found->bind) ? found->bind : *own;

@@ -41,7 +41,7 @@ void settings_add_note(settings *self, nacre_level level, nacre_str text)
 
 static nacre_status read_flags(settings *self, char *const *arguments, nacre_error *error)
 {
-    flag flags[SETTING_COUNT_MAX];
+    flag flags[SETTING_COUNT_MAX] = {0};
     const char *values[SETTING_COUNT_MAX] = {0};
     for (size_t i = 0; i < setting_count; i++) {
         flags[i] = (flag){setting_table[i].name, setting_table[i].placeholder};

@@ -30,7 +30,7 @@ typedef struct rig {
     nacre_timer poll;
     end near; /* connects */
     end far;  /* accepts */
-    ip_text remote;
+    nacre_address_text remote;
     nacre_buf datagram;
 } rig;
 
@@ -65,7 +65,7 @@ static nacre_stream *on_accepted(void *context, network_party party, const nacre
     rig *self = context;
     self->far.socket = accepted->socket;
     self->far.connected = true;
-    self->remote = ip_show((nacre_address){accepted->remote.host, 0});
+    self->remote = nacre_address_print((nacre_address){accepted->remote.host, 0});
     return &self->far.stream;
 }
 

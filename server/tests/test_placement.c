@@ -4,8 +4,8 @@
 
 static void add_ip(nacre_buf *out, const char *label, const ip_address *ip)
 {
-    ip_text text;
-    nacre_buf_printf(out, " %s %s", label, ip_show(ip_describe(ip, &text)).text);
+    nacre_address_text text;
+    nacre_buf_printf(out, " %s %s", label, nacre_address_print(ip_describe(ip, &text)).text);
 }
 
 /* `expected` is the whole description, or a part of the failure's message. */
@@ -20,7 +20,7 @@ static void assert_placed(const char *flags, const char *file, const char *expec
         return;
     }
     nacre_buf seen = {0};
-    nacre_buf_printf(&seen, "self %s", ip_show(place.self).text);
+    nacre_buf_printf(&seen, "self %s", nacre_address_print(place.self).text);
     add_ip(&seen, "on", &place.bind);
     if (place.has_peer_port) {
         add_ip(&seen, "peers", &place.peer_bind);
@@ -30,7 +30,7 @@ static void assert_placed(const char *flags, const char *file, const char *expec
                          i > 0        ? ","
                          : place.join ? " join "
                                       : " of ",
-                         ip_show(place.members.items[i]).text);
+                         nacre_address_print(place.members.items[i]).text);
     }
     assert_str(nacre_buf_str(&seen), expected);
     nacre_buf_free(&seen);

@@ -40,10 +40,11 @@ class Cluster:
         """Waits until the running members agree on one."""
         deadline = time.monotonic() + PATIENCE_S
         while True:
-            running = {member.address: member for member in self.members if member.running}
-            named = {member.status()["leader"] for member in running.values()}
-            if len(named) == 1 and named <= running.keys():
-                return running[named.pop()]
+            running = [(member, member.status()) for member in self.members if member.running]
+            named = {status["leader"] for _, status in running}
+            for member, status in running:
+                if named == {status["self"]}:
+                    return member
             assert time.monotonic() < deadline, f"the members name these leaders: {named}"
             time.sleep(0.05)
 

@@ -65,11 +65,13 @@ def read_symbols(archive: Path) -> list[Symbol]:
     return [Symbol(row[0].split(":")[-2], row[0].split(":")[-1], row[2], row[6]) for row in rows]
 
 
-def judge_definition(symbol: Symbol) -> str | None:
+def judge_definition(module: str, symbol: Symbol, owners: Mapping[str, str]) -> str | None:
     if not symbol.section.startswith(READ_ONLY_SECTIONS):
         return "is a mutable global"
     if symbol.kind.isupper() and not symbol.name.startswith("nacre_"):
         return "is exported without the prefix nacre_"
+    if symbol.kind.isupper() and owners[symbol.name] != module:
+        return f"is exported by {owners[symbol.name]} too"
     return None
 
 
@@ -88,9 +90,9 @@ def find_violations(archives: Mapping[str, Path]) -> list[str]:
     """Takes each module's archive, and gives a sentence for each symbol that breaks a rule."""
     symbols = {module: read_symbols(archive) for module, archive in archives.items()}
     owners = {s.name: module for module in symbols for s in symbols[module] if s.defined and s.kind.isupper()}
-    return [
-        f"{module}: {symbol.member}: {symbol.name} {fault}"
+    verdicts = (
+        (module, symbol, (judge_definition if symbol.defined else judge_reference)(module, symbol, owners))
         for module in symbols
         for symbol in symbols[module]
-        if (fault := judge_definition(symbol) if symbol.defined else judge_reference(module, symbol, owners))
-    ]
+    )
+    return [f"{module}: {symbol.member}: {symbol.name} {fault}" for module, symbol, fault in verdicts if fault]

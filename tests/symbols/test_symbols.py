@@ -47,6 +47,7 @@ def call(function):
         ("int nacre_count;", "nacre_count is a mutable global"),
         ("static int seen = 1; int nacre_next(void) { return seen++; }", "seen is a mutable global"),
         ("_Thread_local const int nacre_mine = 1;", "nacre_mine is a mutable global"),
+        ("void nacre_log(void) {}", "nacre_log is exported by base too"),
         ("int helper(void) { return 0; }", "helper is exported without the prefix nacre_"),
     ],
 )

@@ -16,7 +16,7 @@ static void receive(uv_udp_t *handle, ssize_t size, const uv_buf_t *buffer, cons
         return;
     }
     host_advance(self->host);
-    ip_text text;
+    nacre_address_text text;
     self->options.datagram(self->options.context, ip_describe((const ip_address *)(const void *)from, &text),
                            nacre_str_at(buffer->base, (size_t)size));
 }

@@ -45,7 +45,7 @@ static void accept_connection(uv_stream_t *handle, int result)
     /* The new owner may use the socket, and even close it, before it has returned its stream. */
     nacre_stream unnamed = {0};
     incoming->stream = &unnamed;
-    ip_text texts[2];
+    nacre_address_text texts[2];
     nacre_accepted accepted = {incoming->socket, ip_describe(&remote, &texts[0]), ip_describe(&local, &texts[1])};
     nacre_stream *stream = owner->options.accepted(owner->options.context, self->party, &accepted);
     incoming->stream = incoming->stream != NULL ? stream : NULL;

@@ -1,0 +1,98 @@
+/* Preloaded into a server, this makes its disk misbehave while certain files exist in the folder $FAULTY_DISK:
+ *
+ *   hold   a sync of the log waits, and creates `holding` to say so
+ *   fail   a sync of the log fails with EIO
+ *   full   a write that would make a file larger fails with ENOSPC
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+typedef struct path {
+    char text[PATH_MAX];
+} path;
+
+static path path_of(const char *name)
+{
+    path result;
+    (void)snprintf(result.text, sizeof result.text, "%s/%s", getenv("FAULTY_DISK"), name);
+    return result;
+}
+
+static bool is_set(const char *name)
+{
+    return access(path_of(name).text, F_OK) == 0;
+}
+
+static bool is_log(int descriptor)
+{
+    char link[32];
+    path target = {{0}};
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    return readlink(link, target.text, sizeof target.text - 1) > 0 && strstr(target.text, "/log-") != NULL;
+}
+
+static int fail(int code)
+{
+    errno = code;
+    return -1;
+}
+
+static int sync_file(long call, int descriptor)
+{
+    if (is_log(descriptor)) {
+        while (is_set("hold")) {
+            close(open(path_of("holding").text, O_CREAT | O_WRONLY | O_CLOEXEC, 0600));
+            usleep(2000);
+        }
+        if (is_set("fail")) {
+            return fail(EIO);
+        }
+    }
+    return (int)syscall(call, descriptor);
+}
+
+/* Standard error is left alone, as if the log were on another disk. */
+static bool has_no_room(int descriptor, off_t offset, size_t size)
+{
+    struct stat facts;
+    return descriptor > STDERR_FILENO && fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode) &&
+           offset + (off_t)size > facts.st_size && is_set("full");
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
+int fdatasync(int descriptor)
+{
+    return sync_file(SYS_fdatasync, descriptor);
+}
+
+int fsync(int descriptor)
+{
+    return sync_file(SYS_fsync, descriptor);
+}
+
+ssize_t pwrite(int descriptor, const void *data, size_t size, off_t offset)
+{
+    return has_no_room(descriptor, offset, size) ? fail(ENOSPC) : syscall(SYS_pwrite64, descriptor, data, size, offset);
+}
+
+/* LMDB writes runs of pages so. */
+ssize_t writev(int descriptor, const struct iovec *parts, int count)
+{
+    size_t size = 0;
+    for (int i = 0; i < count; i++) {
+        size += parts[i].iov_len;
+    }
+    return has_no_room(descriptor, lseek(descriptor, 0, SEEK_CUR), size)
+               ? fail(ENOSPC)
+               : syscall(SYS_writev, descriptor, parts, count);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

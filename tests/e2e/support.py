@@ -1,0 +1,126 @@
+"""What several end-to-end files share."""
+
+import hashlib
+import itertools
+import random
+import threading
+from pathlib import Path
+
+import requests
+
+GROUP = "DEFAULT_GROUP"
+
+
+class FaultyDisk:
+    """The switches of faulty_disk.c, for a server that has not started yet."""
+
+    def __init__(self, server):
+        self.folder = server.home / "faults"
+        self.folder.mkdir()
+        library = server.binary.parents[1] / "lib/libnacre_faulty_disk.so"
+        assert library.exists(), "build the target nacre_faulty_disk"
+        server.env |= {"LD_PRELOAD": str(library), "FAULTY_DISK": str(self.folder)}
+
+    def set(self, name):
+        (self.folder / name).touch()
+
+    def clear(self, name):
+        (self.folder / name).unlink(missing_ok=True)
+
+    def holding(self):
+        return (self.folder / "holding").exists()
+
+
+class Ledger:
+    """Writers that run until they are told to stop, and what each config may hold afterwards.
+
+    A config has one writer. After an acknowledged write only that value is possible; any other outcome adds its value
+    to those possible. A deletion's value is None.
+    """
+
+    WRITERS = 6
+    KEYS_EACH = 12
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.possible = {}
+        self.acknowledged = 0
+        self._numbers = itertools.count()
+        self._lock = threading.Lock()
+        self._stopping = threading.Event()
+        self._threads = []
+
+    def _write_once(self, server, data_id, draw):
+        value = None if draw.random() < 0.1 else f"{next(self._numbers)}:" + "x" * draw.choice([10, 3000, 70000])
+        self.possible.setdefault(data_id, {None}).add(value)
+        try:
+            if value is None:
+                reply = server.delete("/v1/cs/configs", params={"dataId": data_id, "group": GROUP})
+            else:
+                reply = server.try_publish(data_id, value)
+        except requests.RequestException:
+            return False
+        if reply.status_code != 200:
+            return False
+        self.possible[data_id] = {value}
+        with self._lock:
+            self.acknowledged += 1
+        return True
+
+    def _write(self, servers, writer, draw):
+        while not self._stopping.is_set():
+            if not self._write_once(draw.choice(servers), f"w{writer}-{draw.randrange(self.KEYS_EACH)}", draw):
+                self._stopping.wait(0.05)
+
+    def start(self, *servers):
+        self._stopping.clear()
+        self._threads = [
+            threading.Thread(target=self._write, args=(servers, n, random.Random(self.random.random())), daemon=True)
+            for n in range(self.WRITERS)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self):
+        self._stopping.set()
+        for thread in self._threads:
+            thread.join()
+
+    def audit(self, server):
+        """What a read has shown must stay, so it becomes the only possible value."""
+        for data_id, values in self.possible.items():
+            seen = server.read(data_id)
+            assert seen in values, f"{data_id} holds {seen!r:.20}, not one of {[f'{v!r:.20}' for v in values]}"
+            self.possible[data_id] = {seen}
+
+
+def fingerprint(directory):
+    """Every file's name and content. LMDB's table of readers is scratch space, which it rewrites at each open."""
+    files = (path for path in directory.rglob("*") if path.is_file() and not path.name.endswith("-lock"))
+    return {str(path.relative_to(directory)): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+def overwrite(path, offset, data):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(data)
+
+
+def find_in_log(directory, marker):
+    """The segment that holds these bytes, and their offset."""
+    for segment in sorted(directory.glob("log-*")):
+        if (offset := segment.read_bytes().find(marker)) >= 0:
+            return segment, offset
+    raise AssertionError(f"no segment holds {marker!r}")
+
+
+def descriptor_count(server):
+    return len(list(Path(f"/proc/{server.pid}/fd").iterdir()))
+
+
+def listening_ports(server):
+    """The TCP ports on which the process listens."""
+    sockets = {str(link.readlink()) for link in Path(f"/proc/{server.pid}/fd").iterdir() if link.exists()}
+    tables = (Path(f"/proc/{server.pid}/net/{name}") for name in ("tcp", "tcp6"))
+    rows = [line.split() for table in tables if table.exists() for line in table.read_text().splitlines()[1:]]
+    return {int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets}
