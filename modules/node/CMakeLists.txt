@@ -3,7 +3,7 @@ project(nacre-node C)
 include(../module.cmake)
 
 nacre_module(node DESCRIPTION "The Nacos server without wire formats"
-  USES base cluster config distro naming
+  USES archive base cluster config distro naming
   PACKAGES nettle
   PROTO config namespace naming node)
 

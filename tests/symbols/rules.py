@@ -13,12 +13,13 @@ ROWS = {
     "raft": {"protobuf-c"},
     "distro": {"protobuf-c"},
     "config": {"md5"},
+    "archive": {"libzip", "libyaml"},
     "naming": set(),
     "storage": set(),
     "transport": {"nghttp2", "http-parser", "hmac"},
     "cluster": {"raft", "storage", "transport", "protobuf-c"},
-    "node": {"raft", "distro", "config", "naming", "storage", "transport", "cluster", "protobuf-c"},
-    "api": {"node", "transport", "jansson", "zlib", "protobuf-c"},
+    "node": {"raft", "distro", "config", "archive", "naming", "storage", "transport", "cluster", "protobuf-c"},
+    "api": {"node", "config", "transport", "jansson", "zlib", "protobuf-c"},
 }
 
 # Of each library, only the part that works in memory.
@@ -30,6 +31,8 @@ LIBRARIES = {
     "nghttp2": r"nghttp2_\w+",
     "http-parser": r"http_(parser|errno|method|status|should|body)_\w+",
     "jansson": r"json_(?!(load|dump)(f|fd|_file)$)\w+",
+    "libzip": r"zip_(?!(open|fdopen|source_file(p|_create|p_create)?)$)\w+",
+    "libyaml": r"yaml_(?!\w+_file$)\w+",
     "zlib": r"(deflate|inflate)\w*|crc32",
 }
 

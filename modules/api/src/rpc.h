@@ -43,7 +43,7 @@ extern const char *const nacre_abilities[];
 /* The rest is for the core. */
 
 nacre_push_encoder nacre_encode_probe_push, nacre_encode_reset_push, nacre_encode_service_push;
-nacre_push_encoder nacre_encode_config_push;
+nacre_push_encoder nacre_encode_config_push, nacre_encode_config_watch_push;
 
 void nacre_rpcs_index(nacre_api *api);
 void nacre_rpc_serve(nacre_call *call, nacre_str message);

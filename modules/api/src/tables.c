@@ -10,6 +10,7 @@ extern const nacre_route nacre_config_routes[];
 extern const nacre_route nacre_config_catalog_routes[];
 extern const nacre_route nacre_history_routes[];
 extern const nacre_route nacre_listener_routes[];
+extern const nacre_route nacre_transfer_routes[];
 extern const nacre_route nacre_namespace_routes[];
 extern const nacre_route nacre_instance_routes[];
 extern const nacre_route nacre_service_routes[];
@@ -24,6 +25,7 @@ const nacre_route *const nacre_route_tables[] = {
     nacre_config_catalog_routes, // details, searches and capacity
     nacre_history_routes,        // configs' history
     nacre_listener_routes,       // long polls, and who listens
+    nacre_transfer_routes,       // export, import and clone
     nacre_namespace_routes,      // namespaces
     nacre_instance_routes,       // instances and beats
     nacre_service_routes,        // services, their clusters, and the registry's status
@@ -49,19 +51,20 @@ const nacre_omission nacre_omissions[] = {
 
 extern const nacre_rpc nacre_server_rpcs[];
 extern const nacre_rpc nacre_config_rpcs[];
+extern const nacre_rpc nacre_config_watch_rpcs[];
 extern const nacre_rpc nacre_naming_rpcs[];
 
 const nacre_rpc *const nacre_rpc_tables[] = {
-    nacre_server_rpcs, // health checks
-    nacre_config_rpcs, // configs
-    nacre_naming_rpcs, // the registry
+    nacre_server_rpcs,       // health checks
+    nacre_config_rpcs,       // configs
+    nacre_config_watch_rpcs, // fuzzy watches of configs
+    nacre_naming_rpcs,       // the registry
     NULL,
 };
 
 nacre_push_encoder *const nacre_push_encoders[] = {
-    [NACRE_PUSH_PROBE] = nacre_encode_probe_push,
-    [NACRE_PUSH_RESET] = nacre_encode_reset_push,
-    [NACRE_PUSH_CONFIG] = nacre_encode_config_push,
+    [NACRE_PUSH_PROBE] = nacre_encode_probe_push,     [NACRE_PUSH_RESET] = nacre_encode_reset_push,
+    [NACRE_PUSH_CONFIG] = nacre_encode_config_push,   [NACRE_PUSH_CONFIG_WATCH] = nacre_encode_config_watch_push,
     [NACRE_PUSH_SERVICE] = nacre_encode_service_push,
 };
 

@@ -78,6 +78,10 @@ static nacre_status check_name(const char *what, nacre_str name, size_t size_max
                               marks);
         }
     }
+    /* In an export, these would lead out of the folder that it is unpacked in. */
+    if (nacre_str_is(name, ".") || nacre_str_is(name, "..")) {
+        return nacre_fail(error, NACRE_INVALID, "%s may not be . or ..", what);
+    }
     if (name.size > size_max) {
         return nacre_fail(error, NACRE_INVALID, "%s has %zu characters, and the limit is %zu", what, name.size,
                           size_max);

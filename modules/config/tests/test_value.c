@@ -35,6 +35,7 @@ TEST(each_refusal_has_its_kind)
 {
     assert_status(check(config_of("", "x"), 9).status, NACRE_MISSING);
     assert_status(check(config_of("a", " \r\n"), 9).status, NACRE_MISSING);
+    assert_status(check(config_of("..", "x"), 9).status, NACRE_INVALID);
     assert_status(check(config_of("a+b", "x"), 9).status, NACRE_INVALID);
     assert_status(check(config_of("a", "\xc3\x28"), 9).status, NACRE_ILLEGAL);
 

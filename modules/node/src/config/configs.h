@@ -7,6 +7,10 @@
 #include "config.pb-c.h"
 #include "core.h"
 
+enum {
+    NACRE_CONFIG_IDS_MAX = 10000 /* in one request */
+};
+
 typedef struct nacre_configs {
     nacre_node *node;
     nacre_config_settings settings;
@@ -16,6 +20,8 @@ typedef struct nacre_configs {
     nacre_timer confirm_wait; /* for listeners that came while the store could not be trusted */
     nacre_request confirmation;
     nacre_timer trim_wait;
+    struct nacre_watches *watches;
+    size_t transfer_count;
 } nacre_configs;
 
 /* codec.c. All of these borrow. */
@@ -46,6 +52,7 @@ nacre_status nacre_apply_remove(const nacre_config_step *step, const Nacre__Conf
 nacre_status nacre_apply_remove_ids(const nacre_config_step *step, const Nacre__Config__Ids *ids);
 nacre_status nacre_apply_promote(const nacre_config_step *step, const Nacre__Config__Config *variant);
 nacre_status nacre_apply_capacity(const nacre_config_step *step, const Nacre__Config__Capacity *wire);
+nacre_status nacre_apply_batch(const nacre_config_step *step, const Nacre__Config__Batch *batch);
 nacre_status nacre_apply_trim(const nacre_config_step *step, const Nacre__Config__Trim *trim);
 
 /* writes.c */
@@ -61,9 +68,14 @@ uint64_t nacre_config_page_start(nacre_config_page page);
 void nacre_listens_open(nacre_configs *configs);
 /* Tells the listeners of `key`, or all if that is NULL, whose config has changed. */
 void nacre_listens_review(nacre_configs *configs, const nacre_config_key *key);
-void nacre_listens_close_session(nacre_node *node, nacre_session_state *session);
 /* Listens and queries both choose a variant by this, or a client would reload without end. */
 nacre_config_audience nacre_config_audience_of(const nacre_node *node, const nacre_request *request);
+
+/* watch.c */
+void nacre_watches_open(nacre_configs *configs);
+void nacre_watches_free(nacre_configs *configs);
+/* The config `key`, or any if that is NULL, may have come or gone. */
+void nacre_watches_review(nacre_configs *configs, const nacre_config_key *key);
 
 /* census.c */
 void nacre_census_answer(nacre_node *node, nacre_member_id from, nacre_str question, nacre_buf *answer);

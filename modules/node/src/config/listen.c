@@ -73,7 +73,8 @@ void nacre_listens_open(nacre_configs *configs)
     configs->confirmation = (nacre_request){.operation = &confirmation, .reply = ignore_reply};
 }
 
-/* Registers or renews `added`, and notes its key in `differing` if the client's MD5 is not the one that it is served. */
+/* Registers or renews `added`, and notes its key in `differing` if the client's MD5 is not the one that it is served.
+ */
 static void add(nacre_configs *configs, listener *added, const nacre_config_listen *listen, bool stale,
                 key_list *differing)
 {
@@ -146,19 +147,6 @@ static void notify_subscription(nacre_node *node, listener *notified)
     if (!(NACRE_MUTANT("listen-after-compare") && nacre_loop_now_ms(node->loop) < feed->session->active_ms + 20)) {
         nacre_feed_touch(feed);
     }
-}
-
-nacre_session_state *nacre_config_session_of(nacre_node *node, nacre_request *request)
-{
-    nacre_session_state *session = nacre_session_find(node, request->session);
-    if (session == NULL) {
-        nacre_request_fail(node, request, NACRE_UNAVAILABLE, "the connection is not registered; connect again");
-    } else if (session->config == NULL) {
-        session->config = NACRE_NEW(nacre_config_client);
-        session->config->audience.ip = session->client.ip;
-        session->config->subscriptions.seed = node->hash_seed;
-    }
-    return session;
 }
 
 static subscription *find_subscription(const nacre_config_client *client, const nacre_config_key *key)
@@ -242,17 +230,11 @@ static void run_unlisten(nacre_node *node, nacre_request *request)
 const nacre_operation nacre_op_config_unlisten = {
     .name = "config.unlisten", .check = check_listens, .run = run_unlisten};
 
-void nacre_listens_close_session(nacre_node *node, nacre_session_state *session)
+void nacre_listens_end(nacre_node *node, nacre_config_client *client)
 {
-    nacre_config_client *client = session->config;
-    if (client == NULL) {
-        return;
-    }
     NACRE_MAP_EACH (subscription, each, &client->subscriptions) {
         unsubscribe(node, client, each);
     }
-    nacre_str_free(client->audience.tag);
-    free(client);
 }
 
 /* With a long poll */

@@ -1,5 +1,5 @@
 /* The config store as a replicated state machine, and as a part of the node. */
-#include "configs.h"
+#include "client.h"
 
 enum {
     ORIGIN_BYTES_MAX = 256 /* of an author and of an address, which come from headers and are only shown */
@@ -99,6 +99,7 @@ static void erase_record(void *context, nacre_config_table table, uint64_t major
 static void on_changed(void *context, const nacre_config_key *key)
 {
     nacre_listens_review(context, key);
+    nacre_watches_review(context, key);
 }
 
 static nacre_status dispatch(const nacre_config_step *step, const Nacre__Config__Entry *entry)
@@ -116,6 +117,8 @@ static nacre_status dispatch(const nacre_config_step *step, const Nacre__Config_
         return nacre_apply_trim(step, entry->trim);
     case NACRE__CONFIG__ENTRY__ACTION_CAPACITY:
         return nacre_apply_capacity(step, entry->capacity);
+    case NACRE__CONFIG__ENTRY__ACTION_BATCH:
+        return nacre_apply_batch(step, entry->batch);
     default:
         return NACRE_UNSUPPORTED;
     }
@@ -180,6 +183,7 @@ static void open_part(nacre_node *node, const nacre_node_options *options)
     configs->settings = options->config;
     configs->store = nacre_config_store_new(node->hash_seed);
     nacre_listens_open(configs);
+    nacre_watches_open(configs);
     nacre_node_add_machine(node, &(nacre_machine){
                                      .id = NACRE_MACHINE_CONFIG,
                                      .resident_tables = NACRE_CONFIG_BODIES,
@@ -195,7 +199,8 @@ static void open_part(nacre_node *node, const nacre_node_options *options)
 static void free_part(nacre_node *node)
 {
     nacre_configs *configs = node->configs;
-    NACRE_ASSERT(configs->listeners.topics.count == 0);
+    NACRE_ASSERT(configs->listeners.topics.count == 0 && configs->transfer_count == 0);
+    nacre_watches_free(configs);
     nacre_timer_stop(node->loop, &configs->confirm_wait);
     nacre_timer_stop(node->loop, &configs->trim_wait);
     nacre_config_store_free(configs->store);
@@ -206,7 +211,7 @@ const nacre_part nacre_config_part = {
     .open = open_part,
     .start = nacre_retention_start,
     .free = free_part,
-    .session_closed = nacre_listens_close_session,
+    .session_closed = nacre_config_session_closed,
     .channel = NACRE_CHANNEL_CONFIG,
     .answer = nacre_census_answer,
 };

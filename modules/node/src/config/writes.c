@@ -1,10 +1,6 @@
 /* Publishing and removing. Each operation is checked, proposed, and then applied on every member. */
 #include "configs.h"
 
-enum {
-    IDS_MAX = 10000
-};
-
 const char *nacre_config_refusal_text(nacre_config_refusal refusal)
 {
     static const char *const texts[] = {
@@ -137,8 +133,8 @@ const nacre_operation nacre_op_config_remove = {.name = "config.remove", .check 
 
 static void run_remove_ids(nacre_node *node, nacre_request *request)
 {
-    if (request->config.id_count > IDS_MAX) {
-        nacre_request_fail(node, request, NACRE_TOO_LARGE, "ids may list at most %d configs", IDS_MAX);
+    if (request->config.id_count > NACRE_CONFIG_IDS_MAX) {
+        nacre_request_fail(node, request, NACRE_TOO_LARGE, "ids may list at most %d configs", NACRE_CONFIG_IDS_MAX);
         return;
     }
     Nacre__Config__Ids ids = NACRE__CONFIG__IDS__INIT;

@@ -2,6 +2,7 @@
 #ifndef NACRE_NODE_CONFIG_H
 #define NACRE_NODE_CONFIG_H
 
+#include <nacre/archive.h>
 #include <nacre/config/filter.h>
 #include <nacre/node/operation.h>
 
@@ -33,6 +34,36 @@ typedef struct nacre_config_page {
     uint64_t size;
 } nacre_config_page;
 
+/* What an import or a clone does about a config that exists. */
+typedef enum nacre_config_policy {
+    NACRE_POLICY_ABORT, /* it fails, and all after it are skipped */
+    NACRE_POLICY_SKIP,
+    NACRE_POLICY_OVERWRITE,
+} nacre_config_policy;
+
+/* A config to copy. An empty name stays as it is. */
+typedef struct nacre_config_clone {
+    uint64_t id;
+    nacre_str group;
+    nacre_str data_id;
+} nacre_config_clone;
+
+typedef struct nacre_config_transfer {
+    nacre_archive_layout layout;
+    nacre_config_policy policy;
+    nacre_str archive;
+    const nacre_config_clone *clones;
+    size_t clone_count;
+} nacre_config_transfer;
+
+/* `pattern` is "namespace>>group>>dataId", where `*` stands for any text in the last two. */
+typedef struct nacre_config_watch {
+    nacre_str pattern;
+    const nacre_str *held; /* the names of the configs that the client believes to match */
+    size_t held_count;
+    bool initial; /* it waits to be told that it has them all */
+} nacre_config_watch;
+
 typedef struct nacre_config_request {
     nacre_config value; /* most operations use only `value.key` */
     nacre_str cas_md5;
@@ -51,6 +82,8 @@ typedef struct nacre_config_request {
     const nacre_config_capacity *capacity;
     nacre_str listener_ip;
     bool all_spaces;
+    const nacre_config_transfer *transfer;
+    const nacre_config_watch *watch;
 } nacre_config_request;
 
 /* A client's address, or a config's name, and the MD5 that the client last reported. */
@@ -59,14 +92,30 @@ typedef struct nacre_config_listening {
     nacre_str md5;
 } nacre_config_listening;
 
+typedef enum nacre_miss_kind {
+    NACRE_MISS_SKIPPED,
+    NACRE_MISS_FAILED,
+    NACRE_MISS_UNRECOGNIZED, /* it has only a `name` */
+} nacre_miss_kind;
+
+/* Something that an import or a clone did not store. */
+typedef struct nacre_config_miss {
+    nacre_miss_kind kind;
+    nacre_str group;
+    nacre_str name;
+    nacre_str reason;
+} nacre_config_miss;
+
 typedef struct nacre_config_reply {
     const nacre_config *values;
     const nacre_config_key *keys;
     const nacre_config_change *changes;
     const nacre_config_listening *listeners;
+    const nacre_config_miss *misses;
     size_t count; /* of whichever array the operation fills */
     size_t total; /* on all pages */
     const nacre_config_capacity *capacity;
+    nacre_str archive;
     nacre_config_refusal refusal; /* set with NACRE_TOO_MANY */
 } nacre_config_reply;
 
@@ -74,6 +123,27 @@ typedef struct nacre_config_reply {
 typedef struct nacre_config_push {
     nacre_config_key key;
 } nacre_config_push;
+
+typedef enum nacre_watch_phase {
+    NACRE_WATCH_INITIAL,    /* a batch of the difference from what the client held, for a watch that is `initial` */
+    NACRE_WATCH_DIFFERENCE, /* the same, for one that is not */
+    NACRE_WATCH_COMPLETE,   /* follows the last initial batch */
+    NACRE_WATCH_LIVE,       /* one config has come or gone */
+} nacre_watch_phase;
+
+typedef struct nacre_config_presence {
+    nacre_config_key key; /* with the pattern's spelling of the namespace */
+    bool exists;
+} nacre_config_presence;
+
+typedef struct nacre_config_watch_push {
+    nacre_str pattern;
+    nacre_watch_phase phase;
+    const nacre_config_presence *configs;
+    size_t count;
+    uint32_t batch; /* from 1 */
+    uint32_t batch_count;
+} nacre_config_watch_push;
 
 /* Creates or replaces `value`; its author is the request's user, else `value.author`. With `cas_md5`, fails with
  * NACRE_CONFLICT if the config exists with another MD5. NACRE_TOO_MANY past a quota or `variants_max`. */
@@ -129,5 +199,20 @@ extern const nacre_operation nacre_op_config_history_latest;
 /* The `capacity` of `capacity->scope`, with defaults filled in; and a change of its quotas. */
 extern const nacre_operation nacre_op_config_capacity_get;
 extern const nacre_operation nacre_op_config_capacity_set;
+
+/* A ZIP in `archive`, in `transfer->layout`, of the configs with these `ids`, or else of those that match `filter`. */
+extern const nacre_operation nacre_op_config_export;
+
+/* These two store the configs of `transfer->archive`, or copies of `transfer->clones`, in the listed namespace
+ * `value.key.space`, following `transfer->policy`. They give the `total` stored, and `misses`. They fail before any
+ * write with NACRE_NOT_FOUND for the namespace, as nacre_archive_read() does, or with NACRE_MISSING and `misses` if
+ * there is nothing to store. A later failure says how many were stored, and those stay. */
+extern const nacre_operation nacre_op_config_import;
+extern const nacre_operation nacre_op_config_clone;
+
+/* Starts or restarts the session's `watch`, after which it is told which configs match. NACRE_TOO_MANY if the session
+ * has too many patterns; NACRE_TOO_LARGE if this one matches too many configs, of which it then follows the first. */
+extern const nacre_operation nacre_op_config_watch;
+extern const nacre_operation nacre_op_config_unwatch;
 
 #endif

@@ -18,6 +18,7 @@ typedef enum nacre_push_kind {
     NACRE_PUSH_PROBE, /* are you there? */
     NACRE_PUSH_RESET, /* connect elsewhere: to `target`, if that has a host */
     NACRE_PUSH_CONFIG,
+    NACRE_PUSH_CONFIG_WATCH,
     NACRE_PUSH_SERVICE,
 } nacre_push_kind;
 
@@ -28,6 +29,7 @@ typedef struct nacre_push {
     union {
         nacre_address target;
         nacre_config_push config;
+        nacre_config_watch_push config_watch;
         nacre_naming_push naming;
     };
 } nacre_push;

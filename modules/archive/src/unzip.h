@@ -1,0 +1,18 @@
+#ifndef NACRE_ARCHIVE_UNZIP_H
+#define NACRE_ARCHIVE_UNZIP_H
+
+#include <nacre/archive.h>
+#include <nacre/memory.h>
+
+typedef struct nacre_zip_file {
+    nacre_str path; /* with forward slashes */
+    nacre_str content;
+} nacre_zip_file;
+
+typedef NACRE_ARRAY(nacre_zip_file) nacre_zip_files;
+
+/* Unpacks into `memory` every file but those that file managers leave behind. Fails as nacre_archive_read() does. */
+NACRE_MUST_CHECK nacre_status nacre_unzip(nacre_str zip, nacre_arena *memory, nacre_zip_files *files,
+                                          nacre_error *error);
+
+#endif
