@@ -1,0 +1,138 @@
+"""Operators' config routes, where the conformance suite does not reach: odd archives, limits and quotas."""
+
+import io
+import zipfile
+
+import pytest
+
+from nacos_grpc import GROUP, Client, Http
+
+CONFIGS = "/v1/cs/configs"
+V3 = "/v3/admin/cs"
+
+
+def zipped(entries):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in entries.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def upload(server, archive, **fields):
+    return server.post(CONFIGS, params={"import": "true"}, data=fields, files={"file": ("configs.zip", archive)})
+
+
+def contents(server):
+    found = server.get(CONFIGS, params={"search": "blur", "pageNo": 1, "pageSize": 100}).json()
+    return {f"{item['group']}/{item['dataId']}": item["content"] for item in found["pageItems"]}
+
+
+def reasons(outcome):
+    return {item["itemName"]: item["reason"] for item in outcome["reasons"]}
+
+
+def test_a_zip_repacked_on_macos_imports_without_its_clutter(server):
+    clutter = {"top/": "", "top/.DS_Store": b"\0\0\0\1Bud1\xff", "__MACOSX/top/G/._a": b"\0\5\x16\7", "top/G/": ""}
+    assert upload(server, zipped({**clutter, "top/G/a": "x"})).json()["data"] == {"succCount": 1, "skipCount": 0}
+    assert contents(server) == {"G/a": "x"}
+
+
+def test_a_zip_from_windows_is_imported_or_each_entry_has_a_reason(server):
+    entries = {"G\\a.yml": "k: v\r\n", "G\\NAME": "x", "G\\gbk": "茶".encode("gbk"), "G\\blank": "\r\n"}
+    archive = zipped({**entries, ".meta.yml": "\ufeffG.a~yml.app=shop\r\n"}).replace(b"NAME", "配置".encode("gbk"))
+    outcome = upload(server, archive).json()["data"]
+    assert (outcome["succCount"], outcome["unrecognizedCount"]) == (1, 3)
+    named, converted, blank = reasons(outcome).values()
+    assert "ASCII" in named and "UTF-8" in converted and "blank" in blank
+    detail = server.get(CONFIGS, params={"show": "all", "dataId": "a.yml", "group": "G"}).json()
+    assert (detail["content"], detail["type"], detail["appName"]) == ("k: v\r\n", "yaml", "shop")
+
+
+@pytest.mark.parametrize("layout", ["export", "exportV2", None])
+def test_every_layout_imports_through_the_v3_route(server, layout):
+    server.publish("a.json", "{}")
+    archive = server.get(CONFIGS, params={layout: "true"}).content if layout else zipped({f"{GROUP}/a.json": "{}"})
+    server.delete(CONFIGS, params={"dataId": "a.json", "group": GROUP})
+    assert server.post(V3 + "/config/import", files={"file": archive}).json()["data"]["succCount"] == 1
+    assert server.read("a.json") == "{}"
+
+
+def test_the_policy_may_be_a_field_of_the_upload(server):
+    server.publish("a", "old")
+    archive = zipped({f"{GROUP}/a": "new"})
+    assert "OVERWRITE" in reasons(upload(server, archive).json()["data"])[f"{GROUP}/a"]
+    assert "policy" in upload(server, archive, policy="replace").json()["message"]
+    assert upload(server, archive, policy="overwrite").json()["data"]["succCount"] == 1
+
+
+def test_an_archive_past_a_limit_is_refused_with_the_limit_and_writes_nothing(server):
+    bomb = io.BytesIO()
+    with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("G/a", "x")
+        with archive.open("G/large", "w") as entry:
+            entry.writelines(bytes(1 << 20) for _ in range(257))
+    deep = zipped({"G/a": "x", ".metadata.yml": "other: " + "[" * 100000})
+    for archive, limit in ((bomb.getvalue(), "268435456 bytes"), (deep, "16 levels")):
+        reply = upload(server, archive)
+        assert reply.status_code == 400 and limit in reply.json()["message"]
+    assert contents(server) == {}
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "cause"),
+    [
+        (b"PK", "application/zip", "multipart/form-data"),
+        (
+            b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\nPK',
+            "multipart/form-data; boundary=b",
+            "cut short",
+        ),
+        (
+            b'--b\r\nContent-Disposition: form-data; name="x"\r\n\r\n1\r\n--b--',
+            'multipart/mixed; boundary="b"',
+            "'file'",
+        ),
+    ],
+)
+def test_a_broken_upload_is_a_400_that_names_the_cause(server, body, content_type, cause):
+    reply = server.post(V3 + "/config/import", data=body, headers={"Content-Type": content_type})
+    assert reply.status_code == 400 and cause in reply.json()["data"]
+
+
+def test_quotas_refuse_with_nacos_codes_once_they_are_enforced(new_server):
+    server = new_server("--enforce-quotas", "--group-quota", 1, "--cluster-quota", 3, "--size-quota", 4).start()
+    assert server.post(V3 + "/capacity", data={"namespaceId": "dev", "quota": 1}).json()["data"] is True
+    with Client(server) as client:
+        attempts = [("a", {}), ("b", {}), ("a", {"tenant": "dev"}), ("b", {"tenant": "dev"}), ("a", {"group": "H"})]
+        assert [client.publish(name, "x", **key)["errorCode"] for name, key in attempts] == [0, 5032, 0, 5033, 0]
+        assert client.publish("a", "x", group="I")["errorCode"] == 5031
+        assert client.publish("a", "12345")["errorCode"] == 5034
+    reply = server.try_publish("a", "12345")
+    assert reply.status_code == 429 and "maxSize" in reply.text
+
+
+def test_a_tag_is_promoted_and_the_formal_version_keeps_its_attributes(server):
+    http, key = Http(server, "127.0.0.1"), {"dataId": "a", "groupName": GROUP}
+    http.publish("a", "k: 1", type="yaml", desc="kept")
+    http.publish("a", "k: 2", tag="blue")
+    assert server.post(V3 + "/config/promote", data=key).status_code == 404
+    assert server.post(V3 + "/config/promote", data={**key, "tag": "blue"}).json()["data"] is True
+    detail = server.get(V3 + "/config", params=key).json()["data"]
+    assert (detail["content"], detail["type"], detail["desc"]) == ("k: 2", "yaml", "kept")
+    assert http.get("a", tag="blue").status_code == 404
+
+
+def test_a_publish_keeps_the_application_and_tags_that_it_does_not_name(server):
+    http = Http(server, "127.0.0.1")
+    http.publish("a", "one", appName="shop", config_tags="red")
+    http.publish("a", "two", config_tags="")
+    detail = http.get("a", show="all").json()
+    assert (detail["appName"], detail["configTags"]) == ("shop", None)
+
+
+def test_a_poll_without_a_timeout_is_answered_at_once_and_in_headers(server):
+    server.publish("a:b", "x")
+    reply = server.post(CONFIGS + "/listener", data={"Listening-Configs": "a%3Ab%02DEFAULT_GROUP%02%01"})
+    assert reply.headers["Probe-Modify-Response"] == "a:b:DEFAULT_GROUP;"
+    assert reply.headers["Probe-Modify-Response-New"] == reply.text.strip() == "a%3Ab%02DEFAULT_GROUP%01"
