@@ -44,7 +44,7 @@ nacre_status host_disk_fail(const host_disk *disk, const char *verb, const char 
         remedy = "raise the limit on open files";
         break;
     case ENOMEM:
-        remedy = "raise the limit on address space, or lower the store's map size";
+        remedy = "raise the limit on address space, or lower --max-store-size";
         break;
     default:
         break;

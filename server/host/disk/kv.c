@@ -48,7 +48,7 @@ static nacre_status outcome(const nacre_kv *kv, const char *verb, int code, nacr
     case MDB_SUCCESS:
         return NACRE_OK;
     case MDB_MAP_FULL:
-        return nacre_fail(error, NACRE_NO_SPACE, "%s/%s has reached its limit of %zu bytes; raise the store's map size",
+        return nacre_fail(error, NACRE_NO_SPACE, "%s/%s has reached its limit of %zu bytes; raise --max-store-size",
                           disk->path, kv->name, kv->disk->map_bytes);
     case MDB_CORRUPTED:
     case MDB_PAGE_NOTFOUND:

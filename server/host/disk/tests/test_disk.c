@@ -18,7 +18,8 @@
 #define STORE "checkpoint.mdb"
 
 enum {
-    MAP_BYTES = 4 * 1024 * 1024
+    MAP_BYTES = 4 * 1024 * 1024,
+    NOBODY = 65534, /* permissions do not bind root */
 };
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
@@ -74,13 +75,17 @@ static void the_directory_and_its_files_are_private(void **state)
     rig_free(test);
 }
 
-static void assert_locked_by(const char *holder)
+/* Opens the directory from another process. */
+static void assert_open_fails(nacre_status expected, const char *part)
 {
     pid_t child = fork();
     if (child == 0) {
         nacre_error error;
-        bool refused = host_disk_open(DATA, MAP_BYTES, &error) == NULL && error.status == NACRE_LOCKED;
-        _exit(refused && strstr(error.message, holder) != NULL ? 0 : 1);
+        if (expected == NACRE_DENIED && geteuid() == 0 && setuid(NOBODY) != 0) {
+            _exit(2);
+        }
+        bool refused = host_disk_open(DATA, MAP_BYTES, &error) == NULL && error.status == expected;
+        _exit(refused && strstr(error.message, part) != NULL ? 0 : 1);
     }
     int status = 1;
     assert_int_equal(waitpid(child, &status, 0), child);
@@ -91,9 +96,16 @@ TEST(a_second_process_is_told_who_has_the_directory)
 {
     char holder[64];
     (void)snprintf(holder, sizeof holder, DATA " is in use by process %d; stop it", (int)getpid());
-    assert_locked_by(holder);
+    assert_open_fails(NACRE_LOCKED, holder);
     assert_int_equal(unlink(DATA "/lock"), 0);
-    assert_locked_by("in use by another process");
+    assert_open_fails(NACRE_LOCKED, "in use by another process");
+}
+
+TEST(an_unreadable_directory_is_refused)
+{
+    assert_int_equal(chmod(DATA, 0), 0);
+    assert_open_fails(NACRE_DENIED, DATA ": Permission denied; let this user read and write it");
+    assert_int_equal(chmod(DATA, 0700), 0);
 }
 
 static void a_path_that_is_no_directory_is_named(void **state)
@@ -121,7 +133,7 @@ static void a_full_map_is_a_full_disk(void **state)
     rig *test = rig_on(*state, 1);
     assert_ok(rig_start(test));
     assert_status(commit_letters(test, 1, MAP_BYTES), NACRE_NO_SPACE);
-    assert_contains(nacre_str_of(test->error.message), "map size");
+    assert_contains(nacre_str_of(test->error.message), "raise --max-store-size");
     assert_ok(rig_commit(test, 0, 0, "2=b"));
     assert_records(test->store, "2=b");
     rig_free(test);
@@ -281,6 +293,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_directory_and_its_files_are_private, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_second_process_is_told_who_has_the_directory, open_disk, close_disk),
+        cmocka_unit_test_setup_teardown(an_unreadable_directory_is_refused, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_path_that_is_no_directory_is_named, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_full_map_is_a_full_disk, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_file_that_cannot_grow_is_a_full_disk, open_disk, close_disk),
