@@ -13,6 +13,7 @@ file_name nacre_file_name(const char *pattern, ...)
     file_name name;
     va_list arguments;
     va_start(arguments, pattern);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrongly reported when several files are checked at once */
     int size = vsnprintf(name.text, sizeof name.text, pattern, arguments);
     va_end(arguments);
     NACRE_ASSERT(size > 0 && (size_t)size < sizeof name.text);
