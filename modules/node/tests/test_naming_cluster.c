@@ -26,6 +26,7 @@ TEST(a_write_through_any_member_makes_one_lease_and_shows_at_once)
         assert_true(naming_beat(r, (i + 1) % 3, 81));
         naming_do(r, (i + 2) % 3, &nacre_op_naming_deregister, NULL, 81);
         assert_listed(r, (i + 2) % 3, "");
+        rig_wait(r, 10);
     }
     rig_close(r);
 }

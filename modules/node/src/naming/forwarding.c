@@ -124,6 +124,8 @@ void nacre_forward_answered(nacre_node *node, nacre_request *request, const nacr
         nacre_request_reply(node, request, NULL);
     } else {
         run_here(naming, request, job);
+        /* The client's next beat goes to the responsible member, which should know of this by then. */
+        nacre_distro_flush(naming->shards.distro);
     }
 }
 
