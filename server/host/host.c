@@ -26,6 +26,11 @@ static void draw_entropy(void *context, void *data, size_t size)
     NACRE_ASSERT(uv_random(NULL, NULL, data, size, 0, NULL) == 0);
 }
 
+static void set_log_level(void *context, nacre_level level)
+{
+    ((host *)context)->env.log_level = level;
+}
+
 /* The timer only cuts libuv's wait short. Nacre's timers fire in end_turn(), after the input that came meanwhile. */
 static void wake(uv_timer_t *timer)
 {
@@ -57,7 +62,7 @@ host *host_new(nacre_level log_level, log_format format, nacre_error *error)
         return NULL;
     }
     nacre_loop *loop = nacre_loop_new(clock_now());
-    self->env = (nacre_env){loop, log_level, self, write_log, submit, draw_entropy};
+    self->env = (nacre_env){loop, log_level, self, write_log, submit, draw_entropy, set_log_level};
     self->log_format = format;
     self->lanes[NACRE_LANE_LOG] = lane_new(&self->uv, loop, "nacre-log", 1);
     self->lanes[NACRE_LANE_STORE] = lane_new(&self->uv, loop, "nacre-store", 1);

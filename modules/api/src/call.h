@@ -19,6 +19,7 @@ typedef enum nacre_permission {
     NACRE_PERMIT_CONFIG_WRITE,
     NACRE_PERMIT_NAMING_READ,
     NACRE_PERMIT_NAMING_WRITE,
+    NACRE_PERMIT_LOCK,
     NACRE_PERMIT_ADMIN,
 } nacre_permission;
 

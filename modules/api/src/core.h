@@ -8,6 +8,12 @@
 #include "route.h"
 #include "rpc.h"
 
+/* The rows that share a path. */
+typedef struct nacre_path_routes {
+    nacre_str path;
+    NACRE_ARRAY(const nacre_route *) rows;
+} nacre_path_routes;
+
 struct nacre_api {
     const nacre_env *env;
     const nacre_net *net;
@@ -16,7 +22,7 @@ struct nacre_api {
     nacre_str context_path;
     nacre_str allowed_origins;
 
-    nacre_map paths; /* to the routes that share each */
+    nacre_map paths; /* of nacre_path_routes */
     nacre_map rpcs;
     nacre_buf scratch; /* the reply or push being written */
 };

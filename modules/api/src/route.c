@@ -6,18 +6,13 @@ enum {
     SHOWN_BYTES_MAX = 200
 };
 
-typedef struct path_routes {
-    nacre_str path;
-    NACRE_ARRAY(const nacre_route *) rows;
-} path_routes;
-
 void nacre_routes_index(nacre_api *api)
 {
     for (const nacre_route *const *table = nacre_route_tables; *table != NULL; table++) {
         for (const nacre_route *row = *table; row->path != NULL; row++) {
-            path_routes *routes = nacre_map_get(&api->paths, nacre_str_of(row->path));
+            nacre_path_routes *routes = nacre_map_get(&api->paths, nacre_str_of(row->path));
             if (routes == NULL) {
-                routes = NACRE_NEW(path_routes);
+                routes = NACRE_NEW(nacre_path_routes);
                 routes->path = nacre_str_of(row->path);
                 nacre_map_put(&api->paths, routes->path, routes);
             }
@@ -28,7 +23,7 @@ void nacre_routes_index(nacre_api *api)
 
 void nacre_routes_free(nacre_api *api)
 {
-    NACRE_MAP_EACH (path_routes, routes, &api->paths) {
+    NACRE_MAP_EACH (nacre_path_routes, routes, &api->paths) {
         free(routes->rows.items);
         free(routes);
     }
@@ -69,13 +64,13 @@ static bool match_pattern(nacre_str pattern, nacre_str path, nacre_call *call)
     return path.size == 0;
 }
 
-static const path_routes *find_path(nacre_call *call, nacre_str path)
+static const nacre_path_routes *find_path(nacre_call *call, nacre_str path)
 {
-    const path_routes *exact = nacre_map_get(&call->api->paths, path);
+    const nacre_path_routes *exact = nacre_map_get(&call->api->paths, path);
     if (exact != NULL) {
         return exact;
     }
-    NACRE_MAP_EACH (const path_routes, routes, &call->api->paths) {
+    NACRE_MAP_EACH (const nacre_path_routes, routes, &call->api->paths) {
         if (match_pattern(routes->path, path, NULL)) {
             match_pattern(routes->path, path, call);
             return routes;
@@ -93,7 +88,7 @@ static bool is_selected(const nacre_call *call, const char *when)
     return value != NULL && (!exact || nacre_str_equal_fold(*value, wanted));
 }
 
-static const nacre_route *choose_row(nacre_call *call, const path_routes *routes, nacre_str method)
+static const nacre_route *choose_row(nacre_call *call, const nacre_path_routes *routes, nacre_str method)
 {
     const nacre_route *plain = NULL;
     const nacre_route *unselected = NULL;
@@ -151,7 +146,7 @@ static bool has_form(nacre_call *call)
 }
 
 /* A reply that no row makes. */
-static void answer_unrouted(nacre_call *call, unsigned status, nacre_str message, const path_routes *routes)
+static void answer_unrouted(nacre_call *call, unsigned status, nacre_str message, const nacre_path_routes *routes)
 {
     nacre_response response = nacre_response_begin(call, NACRE_SHAPE_JSON);
     response.status = status;
@@ -175,7 +170,7 @@ static void answer_unrouted(nacre_call *call, unsigned status, nacre_str message
 }
 
 static void answer_unknown(nacre_call *call, const nacre_http_request *request, nacre_str route,
-                           const path_routes *routes)
+                           const nacre_path_routes *routes)
 {
     nacre_str shown = nacre_str_slice(request->path, 0, NACRE_MIN(request->path.size, SHOWN_BYTES_MAX));
     nacre_str message =
@@ -184,7 +179,7 @@ static void answer_unknown(nacre_call *call, const nacre_http_request *request, 
     if (routes == NULL && nacre_str_starts_with(route, NACRE_STR("/v1/ns/"))) {
         status = 501;
     }
-    for (const nacre_omission *omitted = nacre_omissions; omitted->prefix != NULL && routes == NULL; omitted++) {
+    for (const nacre_omission *omitted = nacre_omissions; omitted->prefix != NULL; omitted++) {
         if (nacre_str_starts_with(route, nacre_str_of(omitted->prefix))) {
             message = nacre_arena_printf(&call->arena, "%s: Nacre does not offer %s", message.data, omitted->what);
             break;
@@ -218,7 +213,7 @@ void nacre_routes_serve(void *owner, nacre_exchange exchange, const nacre_http_r
     }
 
     nacre_str route = route_of(call, request->path);
-    const path_routes *routes = find_path(call, route);
+    const nacre_path_routes *routes = find_path(call, route);
     if (routes != NULL) {
         nacre_params_add_form(call, request->query);
         if (request->body.size > 0 && has_form(call)) {

@@ -5,6 +5,8 @@ extern const nacre_route nacre_server_routes[];
 extern const nacre_route nacre_member_routes[];
 extern const nacre_route nacre_loader_routes[];
 extern const nacre_route nacre_admin_routes[];
+extern const nacre_route nacre_log_routes[];
+extern const nacre_route nacre_openapi_routes[];
 extern const nacre_route nacre_login_routes[];
 extern const nacre_route nacre_config_routes[];
 extern const nacre_route nacre_config_catalog_routes[];
@@ -20,6 +22,8 @@ const nacre_route *const nacre_route_tables[] = {
     nacre_member_routes,         // the cluster's members
     nacre_loader_routes,         // connections, and their balance
     nacre_admin_routes,          // changes to the cluster
+    nacre_log_routes,            // the log level
+    nacre_openapi_routes,        // the description of all these
     nacre_login_routes,          // tokens
     nacre_config_routes,         // publishing, reading and removing configs
     nacre_config_catalog_routes, // details, searches and capacity
@@ -43,6 +47,9 @@ const nacre_omission nacre_omissions[] = {
     {"/v1/ns/distro/", "the routes between Nacos's members"},
     {"/v1/ns/raft/", "the routes between Nacos's members"},
     {"/v1/core/cluster/report", "the routes between Nacos's members"},
+    {"/v1/core/cluster/s", "Nacos's member lookup and edits; use nacre serve --join and nacre cluster remove"},
+    {"/v2/core/cluster/", "Nacos's member lookup and edits; use nacre serve --join and nacre cluster remove"},
+    {"/v3/admin/core/cluster/", "Nacos's member lookup and edits; use nacre serve --join and nacre cluster remove"},
     {"/v1/core/ops/idInfo", "Nacos's id generators"},
     {"/v2/core/ops/ids", "Nacos's id generators"},
     {"/v3/admin/core/ops/ids", "Nacos's id generators"},
@@ -50,12 +57,14 @@ const nacre_omission nacre_omissions[] = {
 };
 
 extern const nacre_rpc nacre_server_rpcs[];
+extern const nacre_rpc nacre_lock_rpcs[];
 extern const nacre_rpc nacre_config_rpcs[];
 extern const nacre_rpc nacre_config_watch_rpcs[];
 extern const nacre_rpc nacre_naming_rpcs[];
 
 const nacre_rpc *const nacre_rpc_tables[] = {
     nacre_server_rpcs,       // health checks
+    nacre_lock_rpcs,         // locks
     nacre_config_rpcs,       // configs
     nacre_config_watch_rpcs, // fuzzy watches of configs
     nacre_naming_rpcs,       // the registry
@@ -70,5 +79,6 @@ nacre_push_encoder *const nacre_push_encoders[] = {
 
 const char *const nacre_abilities[] = {
     "supportPersistentInstanceByGrpc",
+    "lock",
     NULL,
 };

@@ -22,6 +22,13 @@ void nacre_log(const nacre_env *env, nacre_level level, const char *format, ...)
     env->log(env->context, level, nacre_str_of(line));
 }
 
+void nacre_log_set_level(const nacre_env *env, nacre_level level)
+{
+    if (env->set_log_level != NULL) {
+        env->set_log_level(env->context, level);
+    }
+}
+
 uint64_t nacre_entropy_u64(const nacre_env *env)
 {
     uint8_t bytes[8];

@@ -67,6 +67,7 @@ struct nacre_node {
 
     struct nacre_configs *configs;
     struct nacre_namespaces *namespaces;
+    struct nacre_locks *locks;
     struct nacre_naming *naming;
 
     nacre_requests requests;

@@ -25,6 +25,15 @@ static void run_state(nacre_node *node, nacre_request *request)
 
 const nacre_operation nacre_op_server_state = {.name = "server.state", .access = NACRE_ACCESS_ALWAYS, .run = run_state};
 
+static void run_log_level(nacre_node *node, nacre_request *request)
+{
+    nacre_log_set_level(node->env, request->server.log_level);
+    nacre_request_reply(node, request, NULL);
+}
+
+const nacre_operation nacre_op_server_log_level = {
+    .name = "server.log_level", .access = NACRE_ACCESS_ALWAYS, .run = run_log_level};
+
 static void run_clients(nacre_node *node, nacre_request *request)
 {
     NACRE_ARRAY(nacre_client) clients = {0};

@@ -64,12 +64,16 @@ static void decode_change(nacre_call *call)
     call->request.admin.proof = nacre_call_header(call, "Nacre-Proof");
 }
 
-/* There is one Raft group, so `groupId` is ignored. */
+/* Scripts send JSON, and the Java maintainer client a form. There is one Raft group, so `groupId` is ignored. */
 static void decode_raft_command(nacre_call *call)
 {
-    const json_t *body = nacre_call_json(call, call->body, "the body");
-    nacre_str command = nacre_field_str(call, body, "command");
-    call->request.admin.member = nacre_field_str(call, body, "value");
+    nacre_str command = nacre_param_text(call, "command", NULL);
+    call->request.admin.member = nacre_param_text(call, "value", NULL);
+    if (command.size == 0 && call->body.size > 0) {
+        const json_t *body = nacre_call_json(call, call->body, "the body");
+        command = nacre_field_str(call, body, "command");
+        call->request.admin.member = nacre_field_str(call, body, "value");
+    }
     call->request.admin.proof = nacre_call_header(call, "Nacre-Proof");
     if (nacre_str_is(command, "doSnapshot")) {
         call->request.operation = &nacre_op_admin_checkpoint;
@@ -103,8 +107,8 @@ const nacre_route nacre_admin_routes[] = {
     CHANGE("/nacre/cluster/promote", "member*", decode_change, promote, RES),
     CHANGE("/nacre/cluster/transfer-leader", "member", decode_change, transfer, RES),
     CHANGE("/nacre/cluster/checkpoint", "", NULL, checkpoint, RES),
-    CHANGE("/v1/core/ops/raft", "", decode_raft_command, transfer, REST),
-    CHANGE("/v2/core/ops/raft", "", decode_raft_command, transfer, REST),
-    CHANGE("/v3/admin/core/ops/raft", "", decode_raft_command, transfer, RES),
+    CHANGE("/v1/core/ops/raft", "command value @json", decode_raft_command, transfer, REST),
+    CHANGE("/v2/core/ops/raft", "command value @json", decode_raft_command, transfer, REST),
+    CHANGE("/v3/admin/core/ops/raft", "command value @json", decode_raft_command, transfer, RES),
     {0},
 };

@@ -86,6 +86,7 @@ const nacre_route nacre_server_routes[] = {
     STATE("/v2/console/health/readiness", RES, encode_ready),
     STATE("/v3/console/health/readiness", RES, encode_ready),
     STATE("/v3/admin/core/state/readiness", RES, encode_ready),
+    STATE("/v3/admin/core/ops/readiness", RES, encode_ready), // where the Java maintainer client 3.0.3 asks
     STATE("/v1/cs/health", TEXT, encode_up),
     STATE("/v1/console/server/state", JSON, encode_state),
     STATE("/v3/console/server/state", JSON, encode_state),

@@ -96,7 +96,7 @@ static void decode_move(nacre_call *call)
 
 static void decode_rebalance(nacre_call *call)
 {
-    double factor = nacre_param_double(call, "loaderFactor", 0.1);
+    double factor = nacre_param_double(call, "loaderFactor", nacre_param_double(call, "loaderFactorStr", 0.1));
     if (factor < 0 || factor > 100) {
         nacre_call_refuse(call, NACRE_INVALID, 0, "parameter 'loaderFactor' must be from 0 to 100");
         return;
@@ -107,7 +107,7 @@ static void decode_rebalance(nacre_call *call)
 static void encode_done(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
     (void)reply;
-    nacre_buf_add_text(response->body, call->route->shape == NACRE_SHAPE_TEXT ? "success" : "null");
+    nacre_buf_add_text(response->body, call->route->shape == NACRE_SHAPE_TEXT ? "success" : "\"success\"");
 }
 
 #define LOADER(method, path, params, decode, operation, shape, encode)                                             \
@@ -118,7 +118,7 @@ static void encode_done(nacre_call *call, const nacre_reply *reply, nacre_respon
 
 static const char move_params[] = "connectionId* redirectAddress";
 static const char shed_params[] = "count*:int redirectAddress";
-static const char rebalance_params[] = "loaderFactor:number";
+static const char rebalance_params[] = "loaderFactor:number loaderFactorStr:number";
 
 const nacre_route nacre_loader_routes[] = {
     LOADER("GET", "/v2/core/loader/current", "", NULL, clients, JSON, encode_clients),

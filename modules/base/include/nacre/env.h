@@ -42,10 +42,13 @@ typedef struct nacre_env {
     void (*submit)(void *context, nacre_lane lane, nacre_job *job);
     /* Unpredictable on a real host, seeded in the simulator. Slow: seed a nacre_random from it for frequent draws. */
     void (*entropy)(void *context, void *data, size_t size);
+    /* Optional: asks the host to change `log_level`. */
+    void (*set_log_level)(void *context, nacre_level level);
 } nacre_env;
 
 /* On the loop only. */
 void nacre_log(const nacre_env *env, nacre_level level, const char *format, ...) NACRE_PRINTF(3, 4);
+void nacre_log_set_level(const nacre_env *env, nacre_level level);
 uint64_t nacre_entropy_u64(const nacre_env *env);
 
 #endif

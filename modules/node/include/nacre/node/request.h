@@ -4,6 +4,7 @@
 
 #include <nacre/node/admin.h>
 #include <nacre/node/config.h>
+#include <nacre/node/lock.h>
 #include <nacre/node/namespace.h>
 #include <nacre/node/naming.h>
 #include <nacre/node/server.h>
@@ -17,6 +18,7 @@ typedef struct nacre_reply {
         nacre_config_reply config;
         nacre_namespace_reply space;
         nacre_naming_reply naming;
+        nacre_lock_reply lock;
         nacre_server_reply server;
         nacre_admin_reply admin;
     };
@@ -34,6 +36,7 @@ typedef struct nacre_request {
         nacre_config_request config;
         nacre_namespace_request space;
         nacre_naming_request naming;
+        nacre_lock_request lock;
         nacre_server_request server;
         nacre_admin_request admin;
     };

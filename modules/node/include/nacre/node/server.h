@@ -27,7 +27,11 @@ extern const nacre_operation nacre_op_server_shed_clients;
  */
 extern const nacre_operation nacre_op_server_rebalance;
 
+/* Sets this member's `log_level` until it next starts. */
+extern const nacre_operation nacre_op_server_log_level;
+
 typedef struct nacre_server_request {
+    nacre_level log_level;
     nacre_str connection_id;
     nacre_address target;
     uint64_t keep_count;
