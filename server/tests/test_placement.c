@@ -70,8 +70,8 @@ TEST(a_bad_entry_is_named_by_its_line)
 
 TEST(a_member_is_the_one_local_entry)
 {
-    assert_placed("--cluster 192.0.2.1:7000,127.0.0.5:7000 --cluster-secret-file FILE", secret,
-                  "self 127.0.0.5:7000 on 127.0.0.5:7000 peers 127.0.0.5:8001 of 192.0.2.1:7000,127.0.0.5:7000");
+    assert_placed("--cluster 203.0.113.1:7000,127.0.0.5:7000 --cluster-secret-file FILE", secret,
+                  "self 127.0.0.5:7000 on 127.0.0.5:7000 peers 127.0.0.5:8001 of 203.0.113.1:7000,127.0.0.5:7000");
     assert_placed("--cluster localhost:10,localhost:20 --port 20", NULL,
                   "self localhost:20 on 127.0.0.1:20 peers 127.0.0.1:1021 of localhost:10,localhost:20");
     assert_placed("--cluster localhost:10,localhost:20 --advertise 127.0.0.1:10", NULL,
@@ -81,23 +81,26 @@ TEST(a_member_is_the_one_local_entry)
 TEST(a_member_that_cannot_tell_which_entry_it_is_says_so)
 {
     assert_placed("--cluster 127.0.0.1,127.0.0.2", NULL, "both 127.0.0.1:8848 and 127.0.0.2:8848 are on this machine");
-    assert_placed("--cluster 192.0.2.1,192.0.2.2", NULL, "no entry has an address of this machine");
+    assert_placed("--cluster 203.0.113.1,203.0.113.2", NULL, "no entry has an address of this machine");
     assert_placed("--cluster 127.0.0.1:10,127.0.0.1:20 --port 30", NULL, "and the port 30; pass --advertise");
     assert_placed("--cluster 127.0.0.1 --advertise 127.0.0.2", NULL, "127.0.0.2:8848 is not in the list of members");
 }
 
 TEST(a_member_behind_address_translation_needs_a_bind_address)
 {
-    assert_placed("--cluster 192.0.2.1:10 --advertise 192.0.2.1:10 --cluster-secret-file FILE", secret, "pass --bind");
-    assert_placed("--cluster 192.0.2.1:10 --advertise 192.0.2.1:10 --cluster-secret-file FILE --bind 0.0.0.0 --port 20",
-                  secret, "self 192.0.2.1:10 on 0.0.0.0:20 peers 0.0.0.0:1021 of 192.0.2.1:10");
+    assert_placed("--cluster 203.0.113.1:10 --advertise 203.0.113.1:10 --cluster-secret-file FILE", secret,
+                  "pass --bind");
+    assert_placed(
+        "--cluster 203.0.113.1:10 --advertise 203.0.113.1:10 --cluster-secret-file FILE --bind 0.0.0.0 --port 20",
+        secret, "self 203.0.113.1:10 on 0.0.0.0:20 peers 0.0.0.0:1021 of 203.0.113.1:10");
 }
 
 TEST(without_a_secret_the_peers_stay_on_loopback)
 {
-    assert_placed("--cluster 127.0.0.1,192.0.2.1", NULL, "192.0.2.1:8848 is not on loopback, so the members need a");
-    assert_placed("--join 192.0.2.1", NULL, "192.0.2.1:8848 is not on loopback");
-    assert_placed("--join 127.0.0.1 --advertise 192.0.2.7", NULL, "192.0.2.7:8848 is not on loopback");
+    assert_placed("--cluster 127.0.0.1,203.0.113.1", NULL,
+                  "203.0.113.1:8848 is not on loopback, so the members need a");
+    assert_placed("--join 203.0.113.1", NULL, "203.0.113.1:8848 is not on loopback");
+    assert_placed("--join 127.0.0.1 --advertise 203.0.113.7", NULL, "203.0.113.7:8848 is not on loopback");
     assert_placed("--cluster 127.0.0.3 --bind 0.0.0.0", NULL,
                   "self 127.0.0.3:8848 on 0.0.0.0:8848 peers 127.0.0.3:9849 of 127.0.0.3:8848");
 }

@@ -1,12 +1,16 @@
 """What several end-to-end files share."""
 
+import contextlib
 import hashlib
 import itertools
 import random
+import socket
 import threading
 from pathlib import Path
 
 import requests
+
+from nacos_grpc import eventually
 
 GROUP = "DEFAULT_GROUP"
 
@@ -92,6 +96,22 @@ class Ledger:
             seen = server.read(data_id)
             assert seen in values, f"{data_id} holds {seen!r:.20}, not one of {[f'{v!r:.20}' for v in values]}"
             self.possible[data_id] = {seen}
+
+
+def await_voters(server, count):
+    """Waits until the cluster is writable, and has this many members, all of them voters that the server reaches."""
+
+    def settled(status):
+        return status["writable"] and status["votersReachable"] == len(status["members"]) == count
+
+    eventually(server.ready)
+    eventually(server.status, settled)
+
+
+def has_ipv6():
+    with contextlib.suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
+        return True
+    return False
 
 
 def fingerprint(directory):

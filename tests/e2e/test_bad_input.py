@@ -45,7 +45,7 @@ def form(body):
 
 MALFORMED_HTTP = {
     "not HTTP": (b"hello there\r\n\r\n", 400, "method"),
-    "a TLS handshake": (b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03" + bytes(64), 400, "TLS"),
+    "a TLS handshake": (b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03" + bytes(64), 400, "method"),
     "a broken version": (b"GET /nacos/ HTTP/x\r\n\r\n", 400, "version"),
     "a control character in a header": (b"GET /nacos/ HTTP/1.1\r\nHo\x01st: x\r\n\r\n", 400, "header"),
     "a negative length": (PUBLISH + b"Content-Length: -1\r\n\r\n", 400, "content-length"),

@@ -1,20 +1,21 @@
 """The server as a process: its command line, settings, logs, signals, ports and limits."""
 
 import contextlib
+import http.client
 import json
 import re
 import resource
 import signal
 import socket
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import pytest
 import requests
 
 from harness import run_nacre
 from nacos_grpc import Client, eventually
-from support import GROUP, FaultyDisk, Ledger, descriptor_count, listening_ports
+from support import GROUP, FaultyDisk, Ledger, descriptor_count, has_ipv6, listening_ports
 
 
 def test_the_first_lines_say_where_it_listens_and_where_its_data_is(server):
@@ -62,18 +63,28 @@ def test_it_outlives_the_reader_of_its_log(new_server):
     server.start().stop()
 
 
+@contextlib.contextmanager
+def posted(server, path, form, **headers):
+    """A request that the server has read: it has since answered a later connection. Yields a way to get the reply."""
+    with contextlib.closing(http.client.HTTPConnection(server.address, timeout=30)) as connection:
+        headers["Content-Type"] = "application/x-www-form-urlencoded"
+        connection.request("POST", f"/nacos{path}", urlencode(form).encode(), headers)
+        assert server.ready() and server.ready()
+        yield connection.getresponse
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_drains_and_exits_0_with_clients_connected(server, number):
-    poll = {"data": {"Listening-Configs": f"key\2{GROUP}\2\1"}, "headers": {"Long-Pulling-Timeout": "60000"}}
-    with Client(server), socket.create_connection((server.host, server.port)), ThreadPoolExecutor() as pool:
-        idle = descriptor_count(server)
-        held = pool.submit(server.post, "/v1/cs/configs/listener", **poll)
-        eventually(lambda: descriptor_count(server) > idle)
-        assert server.read("key") is None and not held.done()
+    form, headers = {"Listening-Configs": f"key\2{GROUP}\2\1"}, {"Long-Pulling-Timeout": "60000"}
+    with (
+        Client(server),
+        socket.create_connection((server.host, server.port)),
+        posted(server, "/v1/cs/configs/listener", form, **headers) as reply,
+    ):
         server.send_signal(number)
-        server.send_signal(number)
+        server.process.send_signal(number)
         assert server.wait() == 0
-        assert held.result().status_code in (200, 503)
+        assert reply().status == 200
 
 
 def test_sigterm_answers_a_write_that_is_under_way(new_server, cleanup):
@@ -82,15 +93,11 @@ def test_sigterm_answers_a_write_that_is_under_way(new_server, cleanup):
     cleanup.callback(disk.clear, "hold")
     server.start()
     disk.set("hold")
-    with ThreadPoolExecutor() as pool:
-        idle = descriptor_count(server)
-        reply = pool.submit(server.try_publish, "key", "last words")
-        eventually(lambda: disk.holding() and descriptor_count(server) > idle)
-        server.read("key")
+    with posted(server, "/v1/cs/configs", {"dataId": "key", "group": GROUP, "content": "last words"}) as reply:
         server.send_signal(signal.SIGTERM)
         eventually(lambda: not server.ready())
         disk.clear("hold")
-        assert reply.result().text == "true"
+        assert reply().read() == b"true"
     assert server.wait() == 0
     assert server.start().read("key") == "last words"
 
@@ -123,12 +130,6 @@ def test_a_port_that_is_taken_is_named(new_server, offset):
     with socket.create_server((server.host, server.port + offset)):
         message = server.refused_start()
     assert f"{server.host}:{server.port + offset}" in message and "already in use" in message
-
-
-def has_ipv6():
-    with contextlib.suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
-        return True
-    return False
 
 
 @pytest.mark.skipif(not has_ipv6(), reason="this machine has no ::1")

@@ -88,17 +88,17 @@ class Server:
         except requests.ConnectionError:
             return False
 
-    def await_ready(self) -> None:
+    def await_ready(self) -> "Server":
         deadline = time.monotonic() + PATIENCE_S
         while not self.ready():
             assert self.running, f"{self} ended:\n{self.log}"
             assert time.monotonic() < deadline, f"{self} is not ready:\n{self.log}"
             time.sleep(0.01)
+        return self
 
     def start(self, arguments: Sequence[object] | None = None) -> "Server":
         self.launch(arguments)
-        self.await_ready()
-        return self
+        return self.await_ready()
 
     def wait(self) -> int:
         """Waits for the process to end, and returns its exit code."""
