@@ -38,7 +38,8 @@ def addresses(server):
 def test_a_cluster_conf_gives_exactly_its_members_and_is_never_written(new_server, tmp_path):
     members = [new_server() for _ in range(3)]
     entries = [f"localhost:{member.port}" for member in members]
-    text = f"\ufeff#2024-05-01T10:00:00\r\n\r\n {entries[0]} # first\r\n#127.0.0.1:1\r\n{entries[1]},{entries[2]}\r\n{entries[1]}"
+    lines = ["\ufeff#2024-05-01T10:00:00", "", f" {entries[0]} # first", "#127.0.0.1:1", ",".join(entries)]
+    text = "\r\n".join(lines)
     path = tmp_path / "cluster.conf"
     path.write_bytes(text.encode())
     path.chmod(0o444)
