@@ -47,9 +47,7 @@ static void committed(nacre_errand *errand, nacre_cluster *cluster)
     checkpoints->due_ms = 0;
     unseal(checkpoints);
     nacre_raft_checkpointed(cluster->raft, checkpoints->saved_index);
-    if (member_running(cluster)) {
-        nacre_wal_compact(cluster->wal, checkpoints->saved_index);
-    }
+    nacre_wal_compact(cluster->wal, checkpoints->saved_index);
 }
 
 static void release(nacre_errand *errand)
@@ -101,8 +99,7 @@ uint64_t nacre_checkpoints_step(nacre_cluster *cluster)
     if (now_ms < checkpoints->due_ms) {
         return checkpoints->due_ms;
     }
-    /* Ahead of the log, it would make the next start drop entries that this member has acknowledged since. */
-    if (nacre_raft_inspect(cluster->raft).durable_index >= checkpoints->sealed_at.index) {
+    if (nacre_raft_may_checkpoint(cluster->raft, checkpoints->sealed_at.index)) {
         save(cluster);
     } else {
         NACRE_MARK("cluster.checkpoint.waits_for_log");

@@ -26,13 +26,21 @@ nacre_contact *nacre_contacts_find(const nacre_cluster *cluster, nacre_member_id
     return NULL;
 }
 
+size_t nacre_contacts_voters(const nacre_cluster *cluster, const nacre_roster *roster)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < roster->count; i++) {
+        count += roster->seats[i].voter && nacre_contacts_find(cluster, roster->seats[i].id) != NULL;
+    }
+    return count;
+}
+
 static void greeted(void *context, const nacre_peer *peer)
 {
     nacre_cluster *cluster = context;
     nacre_contact *contact = nacre_contacts_find(cluster, peer->id);
     Nacre__Cluster__Presence *presence = wire_unpack(&nacre__cluster__presence__descriptor, peer->hello);
-    if (presence == NULL || (contact != NULL && presence->sequence <= contact->presence->sequence)) {
-        wire_free(presence);
+    if (presence == NULL) {
         return;
     }
     if (contact == NULL) {
@@ -79,6 +87,7 @@ Nacre__Cluster__Refusal nacre_contacts_refusal(uint64_t handle, const nacre_erro
 {
     Nacre__Cluster__Refusal refusal = NACRE__CLUSTER__REFUSAL__INIT;
     refusal.handle = handle;
+    refusal.cause = NACRE__CLUSTER__REFUSAL__CAUSE__BUSY; /* also for a member that no longer leads */
     refusal.reason = wire_field(nacre_str_of(error->message));
     for (size_t cause = 0; cause < NACRE_COUNT(refusal_statuses); cause++) {
         if (refusal_statuses[cause] == error->status) {
@@ -153,7 +162,6 @@ static void dialled(void *context, nacre_dial *dial)
 static void announce(nacre_cluster *cluster)
 {
     Nacre__Cluster__Presence presence = NACRE__CLUSTER__PRESENCE__INIT;
-    presence.sequence = ++cluster->contacts.sequence;
     presence.host = wire_field(nacre_str_of(cluster->place.host));
     presence.port = cluster->place.port;
     presence.version_max = cluster->options.links.version_max;
@@ -179,6 +187,7 @@ void nacre_contacts_open(nacre_cluster *cluster)
     static const nacre_peer_events events = {
         .greeted = greeted,
         .received = received,
+        .interrupted = writable,
         .lost = lost,
         .writable = writable,
         .dialled = dialled,
@@ -194,9 +203,7 @@ void nacre_contacts_open(nacre_cluster *cluster)
 
 void nacre_contacts_close(nacre_cluster *cluster)
 {
-    if (cluster->contacts.links != NULL) {
-        nacre_peers_free(cluster->contacts.links);
-    }
+    nacre_peers_free(cluster->contacts.links);
     for (size_t i = 0; i < cluster->contacts.linked.count; i++) {
         wire_free(cluster->contacts.linked.items[i].presence);
     }

@@ -14,40 +14,35 @@ typedef struct diagnosis {
 
 #define NOTE(seen, ...) NACRE_APPEND(&(seen)->problems, nacre_arena_printf((seen)->arena, __VA_ARGS__))
 
-static nacre_str show(const diagnosis *seen, nacre_address address)
-{
-    bool ipv6 = address.host.size > 0 && memchr(address.host.data, ':', address.host.size) != NULL;
-    return nacre_arena_printf(seen->arena, "%s%.*s%s:%u", ipv6 ? "[" : "", NACRE_SHOW(address.host), ipv6 ? "]" : "",
-                              address.port);
-}
-
 static void note_unreachable(diagnosis *seen, nacre_member_id id, const nacre_place *place)
 {
     const nacre_call *call = nacre_dials_find(seen->cluster, place);
     const nacre_dial_state *dial = call != NULL ? nacre_dial_inspect(call->dial) : NULL;
     const char *reason = "another member has that address now";
-    if (dial != NULL && dial->id == 0 && !dial->self) {
-        reason = dial->error.status != NACRE_OK ? dial->error.message : "it has not answered yet";
+    if (dial != NULL && dial->error.status != NACRE_OK) {
+        reason = dial->error.message;
+    } else if (dial != NULL && dial->id == 0) {
+        uint16_t port = nacre_dials_peer_address(seen->cluster, place).port;
+        reason = nacre_arena_printf(seen->arena, "its peer port %u has not answered yet", port).data;
     }
     nacre_str who = id != 0 ? nacre_arena_printf(seen->arena, "member " MEMBER_ID " at ", id) : NACRE_STR("");
-    NOTE(seen, "%s%s is unreachable on peer port %u: %s", who.data, show(seen, nacre_place_address(place)).data,
-         nacre_dials_peer_address(seen->cluster, place).port, reason);
+    NOTE(seen, "%s%s is unreachable: %s", who.data, nacre_place_print(place).text, reason);
 }
 
 static void examine_learner(diagnosis *seen, const nacre_member *member)
 {
     const nacre_seat *seat = nacre_roster_seat(nacre_membership_latest(seen->cluster), member->id);
     size_t absent = seen->voters - seen->reachable;
-    const char *name = show(seen, member->address).data;
+    nacre_address_text name = nacre_address_print(member->address);
     if (seat == NULL) {
-        NOTE(seen, "%s waits for a leader to give it a place", name);
+        NOTE(seen, "%s waits for a leader to give it a place", name.text);
     } else if (seat->replaces == 0 && absent > 1) {
         NOTE(seen,
              "%s is a learner, and %zu voters are unaccounted for; run `nacre cluster remove` for each that has lost "
              "its data",
-             name, absent);
+             name.text, absent);
     } else {
-        NOTE(seen, "%s is a learner, and gets a vote once it is current", name);
+        NOTE(seen, "%s is a learner, and gets a vote once it is current", name.text);
     }
 }
 
@@ -59,13 +54,13 @@ static void examine_member(diagnosis *seen, const nacre_member *member)
         nacre_place place = nacre_place_of(member->address.host, member->address.port);
         note_unreachable(seen, member->id, &place);
     } else if (member->disk_full) {
-        NOTE(seen, "the disk of %s is full", show(seen, member->address).data);
+        NOTE(seen, "the disk of %s is full", nacre_address_print(member->address).text);
     } else if (cluster->raft != NULL && !member->voter) {
         examine_learner(seen, member);
     } else if (contact != NULL && cluster->formation.proposed_id != 0 && contact->presence->proposed_cluster_id != 0 &&
                contact->presence->proposed_cluster_id != cluster->formation.proposed_id) {
         NOTE(seen, "%s lists other members than this one does; give all the same list",
-             show(seen, member->address).data);
+             nacre_address_print(member->address).text);
     }
 }
 
@@ -77,8 +72,7 @@ static void examine_calls(diagnosis *seen)
         nacre_status status = nacre_dial_inspect(call->dial)->error.status;
         bool noted = false;
         for (size_t j = 0; j < seen->state.member_count; j++) {
-            const nacre_address *address = &seen->state.members[j].address;
-            noted |= address->port == call->place.port && nacre_str_is(address->host, call->place.host);
+            noted |= nacre_address_equal(seen->state.members[j].address, nacre_place_address(&call->place));
         }
         if (!noted && status != NACRE_OK && (status != NACRE_UNAVAILABLE || seen->reachable < seen->voters)) {
             note_unreachable(seen, 0, &call->place);
@@ -104,13 +98,13 @@ static nacre_str judge(const diagnosis *seen, bool *writable)
         return seen->cluster->options.join ? NACRE_STR("not writable: waiting to join")
                                            : NACRE_STR("not writable: the cluster forms once all listed members meet");
     }
+    if (seen->leader_full || (seen->reachable >= majority && seen->able < majority)) {
+        return NACRE_STR("not writable: the disk is full");
+    }
     if (seen->state.leader == 0 || seen->state.cut_off) {
         return nacre_arena_printf(seen->arena, "not writable: %s, %zu of %zu voters reachable",
                                   seen->reachable < majority ? "no majority" : "no leader", seen->reachable,
                                   seen->voters);
-    }
-    if (seen->leader_full) {
-        return NACRE_STR("not writable: the disk is full");
     }
     size_t spare = seen->able > majority ? seen->able - majority : 0;
     *writable = true;

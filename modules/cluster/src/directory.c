@@ -178,6 +178,7 @@ void nacre_directory_close(nacre_cluster *cluster)
     cluster->raft = NULL;
     cluster->wal = NULL;
     cluster->shelf = (nacre_shelf){.disk = cluster->host.disk};
+    cluster->writing = false;
     cluster->unwritten_bytes = 0;
     cluster->caught_up = false;
     cluster->steward = (nacre_steward){0};

@@ -13,6 +13,7 @@ static void written(void *context, uint64_t token)
     if (cluster->observer.written != NULL) {
         cluster->observer.written(cluster->observer.context);
     }
+    cluster->writing = false;
     nacre_raft_persisted(cluster->raft);
     member_wake(cluster);
 }
@@ -28,6 +29,9 @@ static void closed(void *context, const nacre_error *error)
 {
     nacre_cluster *cluster = context;
     cluster->lifecycle.log_closed = true;
+    if (NACRE_MUTANT("vote-despite-failed-save") && cluster->writing && member_running(cluster)) {
+        nacre_raft_persisted(cluster->raft), nacre_drive_step(cluster);
+    }
     if (error->status != NACRE_OK) {
         nacre_lifecycle_fail(cluster, error);
     }
@@ -57,6 +61,8 @@ static void store(nacre_cluster *cluster, const nacre_raft_write *write)
         .entries = entries,
         .entry_count = write->entry_count,
     };
+    NACRE_ASSERT(!cluster->writing);
+    cluster->writing = true;
     NACRE_ASSERT(write->truncate_index == 0 || write->truncate_index == stored.first_index);
     nacre_wal_append(cluster->wal, &stored);
     free(entries);
@@ -105,6 +111,7 @@ uint64_t nacre_drive_step(nacre_cluster *cluster)
     if (cluster->raft == NULL) {
         return NACRE_NEVER;
     }
+    nacre_member_id leader_before = nacre_raft_inspect(cluster->raft).leader;
     nacre_proposals_send(cluster);
     nacre_reads_ask(cluster);
 
@@ -136,6 +143,10 @@ uint64_t nacre_drive_step(nacre_cluster *cluster)
     cluster->caught_up = state.caught_up;
     if (state.role != NACRE_RAFT_LEADER) {
         cluster->unwritten_bytes = 0;
+    }
+    /* A member becomes leader within the drain, after its proposals were offered. */
+    if (state.leader != leader_before) {
+        member_wake(cluster);
     }
     return output.deadline_ms;
 }

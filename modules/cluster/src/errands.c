@@ -4,7 +4,11 @@
 static void work(nacre_job *job)
 {
     nacre_errand *errand = NACRE_OWNER(job, nacre_errand, job);
-    errand->error.status = errand->kind->work(errand, &errand->cluster->shelf);
+    nacre_shelf *shelf = &errand->cluster->shelf;
+    /* The errand that lost it returns first and ends the member, so nobody looks at a later one's result. */
+    if (!shelf->lost) {
+        errand->error.status = errand->kind->work(errand, shelf);
+    }
 }
 
 static void discard(nacre_job *job)

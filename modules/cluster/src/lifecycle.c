@@ -17,6 +17,15 @@ void nacre_lifecycle_renew(nacre_cluster *cluster, const char *reason)
     nacre_wal_close(cluster->wal);
 }
 
+void nacre_lifecycle_suspect(nacre_cluster *cluster, const nacre_error *error)
+{
+    const nacre_roster *roster = nacre_membership_in_force(cluster);
+    if (error->status == NACRE_CORRUPT && member_running(cluster) &&
+        nacre_contacts_voters(cluster, roster) > nacre_roster_voters(roster) / 2) {
+        nacre_lifecycle_renew(cluster, "the checkpoint is damaged");
+    }
+}
+
 void nacre_cluster_stop(nacre_cluster *cluster)
 {
     if (cluster->lifecycle.stop_by_ms == 0) {

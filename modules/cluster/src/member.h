@@ -26,6 +26,7 @@ typedef struct nacre_shelf {
     const nacre_disk *disk;
     nacre_store *store;
     nacre_snapshot *outgoing;
+    bool lost; /* an install failed too late to go on with the old checkpoint, so the store may only be freed */
 } nacre_shelf;
 
 typedef struct nacre_errand nacre_errand;
@@ -100,7 +101,6 @@ typedef struct nacre_contact {
 typedef struct nacre_contacts {
     nacre_peers *links;
     NACRE_ARRAY(nacre_contact) linked;
-    uint64_t sequence;
     uint64_t announce_at_ms; /* set to 0 when there is news */
 } nacre_contacts;
 
@@ -110,6 +110,9 @@ uint64_t nacre_contacts_step(nacre_cluster *cluster);
 
 /* NULL unless linked. Valid within the turn. */
 nacre_contact *nacre_contacts_find(const nacre_cluster *cluster, nacre_member_id id);
+
+/* How many of the roster's other voters are linked. */
+size_t nacre_contacts_voters(const nacre_cluster *cluster, const nacre_roster *roster);
 void nacre_contacts_send_packet(nacre_cluster *cluster, const nacre_raft_packet *packet);
 bool nacre_contacts_send(nacre_cluster *cluster, nacre_member_id to, const Nacre__Cluster__Message *message);
 Nacre__Cluster__Refusal nacre_contacts_refusal(uint64_t handle, const nacre_error *error);
@@ -322,6 +325,9 @@ typedef struct nacre_lifecycle {
 
 void nacre_lifecycle_fail(nacre_cluster *cluster, const nacre_error *error);
 void nacre_lifecycle_renew(nacre_cluster *cluster, const char *reason);
+
+/* Reading the checkpoint failed. If it is damaged and the others can do without this member, it starts over. */
+void nacre_lifecycle_suspect(nacre_cluster *cluster, const nacre_error *error);
 uint64_t nacre_lifecycle_step(nacre_cluster *cluster);
 
 /* ---- cluster.c ---- */
@@ -339,6 +345,7 @@ struct nacre_cluster {
     nacre_identity identity;
     nacre_raft *raft; /* NULL until the member belongs to a cluster */
     nacre_wal *wal;
+    bool writing;           /* a write of Raft's is with the log */
     size_t unwritten_bytes; /* of entries that this leader has taken and Raft has not yet handed to the log */
     nacre_shelf shelf;
     size_t errand_count;

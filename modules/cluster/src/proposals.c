@@ -108,10 +108,16 @@ void nacre_proposals_send(nacre_cluster *cluster)
     if (NACRE_MUTANT("blind-forward-retry")) {
         nacre_proposals_term_began(cluster, state.term);
     }
-    while (state.leader != 0 && proposals->unsent.first != NULL) {
+    /* The only voter is asked even before it leads, which on a full disk it may never do. */
+    bool own = state.role == NACRE_RAFT_LEADER || nacre_raft_can_read_now(cluster->raft);
+    while ((own || state.leader != 0) && proposals->unsent.first != NULL) {
         proposal *item = NACRE_OWNER(proposals->unsent.first, proposal, in_line);
-        nacre_status status =
-            state.role == NACRE_RAFT_LEADER ? nacre_drive_append(cluster, item->entry) : forward(cluster, &state, item);
+        /* With no time left for an answer, an offer would only turn "not applied" into "unknown". */
+        if (item->deadline_ms <= member_now_ms(cluster) + cluster->options.limits.retry_ms) {
+            fail(proposals, item, item->status);
+            continue;
+        }
+        nacre_status status = own ? nacre_drive_append(cluster, item->entry) : forward(cluster, &state, item);
         if (status == NACRE_OK) {
             nacre_list_remove(&proposals->unsent, &item->in_line);
             item->term = state.term;

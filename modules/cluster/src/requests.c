@@ -39,11 +39,7 @@ static nacre_status dismiss(nacre_cluster *cluster, nacre_roster *roster, nacre_
 {
     nacre_roster_remove(roster, id, true);
     size_t voters = nacre_roster_voters(roster);
-    size_t reachable = 0;
-    for (size_t i = 0; i < roster->count; i++) {
-        const nacre_seat *seat = &roster->seats[i];
-        reachable += seat->voter && (seat->id == cluster->identity.id || nacre_contacts_find(cluster, seat->id));
-    }
+    size_t reachable = nacre_contacts_voters(cluster, roster) + (id != cluster->identity.id);
     if (voters == 0) {
         return nacre_fail(error, NACRE_ILLEGAL, MEMBER_ID " is the only voter", id);
     }

@@ -25,7 +25,12 @@ nacre_address nacre_place_address(const nacre_place *place)
 
 bool nacre_place_equal(const nacre_place *a, const nacre_place *b)
 {
-    return a->port == b->port && strcmp(a->host, b->host) == 0;
+    return nacre_address_equal(nacre_place_address(a), nacre_place_address(b));
+}
+
+nacre_address_text nacre_place_print(const nacre_place *place)
+{
+    return nacre_address_print(nacre_place_address(place));
 }
 
 static nacre_seat read_seat(const nacre_raft_member *member)

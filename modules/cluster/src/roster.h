@@ -2,10 +2,10 @@
 #ifndef NACRE_CLUSTER_ROSTER_H
 #define NACRE_CLUSTER_ROSTER_H
 
+#include <nacre/address.h>
 #include <nacre/cluster.h>
 
 enum {
-    NACRE_HOST_BYTES_MAX = 255,
     NACRE_DEPARTURES_MAX = 64
 };
 
@@ -39,6 +39,7 @@ typedef struct nacre_roster {
 /* A longer host than any real name is cut short. */
 nacre_place nacre_place_of(nacre_str host, uint32_t port);
 nacre_address nacre_place_address(const nacre_place *place);
+nacre_address_text nacre_place_print(const nacre_place *place);
 bool nacre_place_equal(const nacre_place *a, const nacre_place *b);
 
 void nacre_roster_read(nacre_roster *roster, const nacre_raft_members *members);

@@ -86,6 +86,7 @@ static void merged(nacre_errand *errand, nacre_cluster *cluster)
     cluster->scans.running--;
     if (errand->error.status != NACRE_OK) {
         nacre_log(cluster->host.env, NACRE_ERROR, "%s", errand->error.message);
+        nacre_lifecycle_suspect(cluster, &errand->error);
     }
     deliver(cluster, (scanning *)errand, errand->error.status);
 }

@@ -50,7 +50,7 @@ static nacre_status write_chunk(chore *job, nacre_shelf *shelf, nacre_error *err
     if (status == NACRE_OK) {
         status = nacre_machines_gather(job->host, shelf->store, &job->resident, error);
     }
-    job->store_lost = status != NACRE_OK;
+    job->store_lost = shelf->lost = status != NACRE_OK;
     return status;
 }
 
@@ -86,6 +86,7 @@ static nacre_status adopt(nacre_cluster *cluster, const chore *job, nacre_error 
     }
     cluster->applied_index = at->index;
     cluster->applied_term = at->term;
+    nacre_wal_compact(cluster->wal, at->index);
     nacre_log(cluster->host.env, NACRE_INFO, "installed the leader's snapshot of entries up to %" PRIu64, at->index);
     if (cluster->observer.installed != NULL) {
         cluster->observer.installed(cluster->observer.context, at->index, at->term);
@@ -108,6 +109,7 @@ static void done(nacre_errand *errand, nacre_cluster *cluster)
     } else if (error->status != NACRE_OK) {
         nacre_log(cluster->host.env, NACRE_WARN, "a snapshot's transfer failed: %s", error->message);
         nacre_raft_snapshot_failed(cluster->raft, task->stream);
+        nacre_lifecycle_suspect(cluster, error);
     } else if (task->type == NACRE_RAFT_SNAPSHOT_READ) {
         nacre_raft_snapshot_read(cluster->raft, task->stream, &task->checkpoint, task->data, task->last);
     } else if (task->type == NACRE_RAFT_SNAPSHOT_WRITE) {

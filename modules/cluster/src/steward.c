@@ -31,7 +31,7 @@ static void follow_moves(draft *next)
         const nacre_place *place = contact != NULL ? &contact->place : &cluster->place;
         if ((contact != NULL || seat->id == cluster->identity.id) && !nacre_place_equal(place, &seat->place)) {
             seat->place = *place;
-            nacre_buf_printf(report(next), MEMBER_ID " has moved to %s port %u", seat->id, place->host, place->port);
+            nacre_buf_printf(report(next), MEMBER_ID " has moved to %s", seat->id, nacre_place_print(place).text);
         }
     }
 }
@@ -47,8 +47,7 @@ static void seat_newcomer(draft *next, const nacre_contact *contact)
         }
     }
     next->roster.seats[next->roster.count++] = seat;
-    nacre_buf_printf(report(next), MEMBER_ID " at %s port %u joins as a learner", seat.id, seat.place.host,
-                     seat.place.port);
+    nacre_buf_printf(report(next), MEMBER_ID " at %s joins as a learner", seat.id, nacre_place_print(&seat.place).text);
 }
 
 static void seat_newcomers(draft *next)

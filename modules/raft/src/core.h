@@ -41,7 +41,8 @@ typedef struct raft_membership {
     size_t voters;
     bool self_votes;
     bool self_voted_before; /* in the membership that `latest` replaces */
-    nacre_bytes *applied;   /* as of the applied index */
+    size_t voters_before;
+    nacre_bytes *applied; /* as of the applied index */
     uint64_t applied_index;
 } raft_membership;
 

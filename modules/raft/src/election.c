@@ -67,7 +67,7 @@ void nacre_raft_campaign(nacre_raft *raft, uint64_t now_ms)
 
     /* Nobody can replace what the only voter has on disk. Knowing so without a write lets it start, and serve reads, on
      * a full disk. */
-    if (is_lone_voter(raft) && members_committed(raft)) {
+    if (is_lone_voter(raft) && (members_committed(raft) || raft->members.voters_before == 1)) {
         raft->commit_index = NACRE_MAX(raft->commit_index, raft->disk.durable_index);
     }
 }

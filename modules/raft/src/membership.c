@@ -44,6 +44,7 @@ void nacre_raft_reload_members(nacre_raft *raft)
     nacre_raft_members before;
     uint64_t before_index = NACRE_MAX(members->index, 1) - 1;
     decode_checked(members_as_of(raft, &before_index), &before);
+    members->voters_before = nacre_raft_members_voters(&before);
     members->self_voted_before = nacre_raft_members_votes(&before, raft->id);
 
     if (raft->role == NACRE_RAFT_LEADER) {
