@@ -52,6 +52,15 @@ void nacre_changes_free(nacre_changes *changes)
     changes->size_bytes = 0;
 }
 
+void nacre_changes_absorb(nacre_changes *older, nacre_changes *newer)
+{
+    NACRE_MAP_EACH (change, item, &newer->records) {
+        older->machine = item->record.key.machine;
+        set(older, item->record.key, item->record.value);
+    }
+    nacre_changes_free(newer);
+}
+
 static int by_key(const void *a, const void *b)
 {
     return nacre_record_key_compare(((const nacre_record *)a)->key, ((const nacre_record *)b)->key);

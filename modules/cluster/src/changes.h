@@ -17,6 +17,9 @@ typedef NACRE_ARRAY(nacre_record) nacre_records;
 
 void nacre_changes_free(nacre_changes *changes);
 
+/* Lays `newer` over `older`, and empties it. */
+void nacre_changes_absorb(nacre_changes *older, nacre_changes *newer);
+
 /* The changes from `first` to `last`, in key order. Where both have a key, `newer` wins. */
 nacre_records nacre_changes_between(const nacre_changes *older, const nacre_changes *newer, nacre_record_key first,
                                     nacre_record_key last);

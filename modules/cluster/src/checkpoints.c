@@ -2,10 +2,16 @@
  * saved in one transaction while the next ones gather. No client waits for any of this. */
 #include "member.h"
 
+enum {
+    /* Erasing copies pages too, so a store that is full can only take a little at a time. */
+    ERASURES_PER_COMMIT = 16
+};
+
 typedef struct saving {
     nacre_errand errand;
     nacre_raft_checkpoint at;
     nacre_records changes;
+    nacre_records erasures; /* to save ahead of the rest */
 } saving;
 
 static void unseal(nacre_checkpoints *checkpoints)
@@ -15,9 +21,23 @@ static void unseal(nacre_checkpoints *checkpoints)
     checkpoints->sealed_at = (nacre_raft_checkpoint){0};
 }
 
+static nacre_status make_room(const nacre_records *erasures, nacre_store *store, nacre_error *error)
+{
+    nacre_status status = NACRE_OK;
+    for (size_t at = 0; at < erasures->count && status == NACRE_OK; at += ERASURES_PER_COMMIT) {
+        nacre_checkpoint unmoved = nacre_store_checkpoint(store);
+        size_t count = NACRE_MIN(erasures->count - at, ERASURES_PER_COMMIT);
+        status = nacre_store_commit(store, &unmoved, erasures->items + at, count, error);
+    }
+    return status;
+}
+
 static nacre_status commit(nacre_errand *errand, nacre_shelf *shelf)
 {
     const saving *job = (saving *)errand;
+    if (make_room(&job->erasures, shelf->store, &errand->error) != NACRE_OK) {
+        return errand->error.status;
+    }
     nacre_checkpoint at = {job->at.index, job->at.term, nacre_bytes_str(job->at.members)};
     return nacre_store_commit(shelf->store, &at, job->changes.items, job->changes.count, &errand->error);
 }
@@ -54,18 +74,36 @@ static void release(nacre_errand *errand)
 {
     nacre_bytes_unref(((saving *)errand)->at.members);
     nacre_records_free(&((saving *)errand)->changes);
+    nacre_records_free(&((saving *)errand)->erasures);
 }
 
 static void seal(nacre_cluster *cluster)
 {
     nacre_checkpoints *checkpoints = &cluster->checkpoints;
-    checkpoints->sealed = checkpoints->gathering;
-    checkpoints->gathering = (nacre_changes){0};
+    if (checkpoints->sealed_at.index == 0) {
+        checkpoints->sealed = checkpoints->gathering;
+        checkpoints->gathering = (nacre_changes){0};
+    } else {
+        nacre_changes_absorb(&checkpoints->sealed, &checkpoints->gathering);
+    }
+    nacre_bytes_unref(checkpoints->sealed_at.members);
     checkpoints->sealed_at = nacre_raft_applied(cluster->raft);
     nacre_bytes_ref(checkpoints->sealed_at.members);
     checkpoints->due_ms = 0;
     checkpoints->wanted = false;
     NACRE_ASSERT(checkpoints->sealed_at.index == cluster->applied_index);
+}
+
+/* A transaction cannot reuse the pages that it frees. No entry's outcome depends on a record that is not resident, so
+ * these may go first: after a crash, the log only erases them once more. */
+static void pick_erasures(const nacre_cluster *cluster, saving *job)
+{
+    for (size_t i = 0; i < job->changes.count; i++) {
+        const nacre_record *change = &job->changes.items[i];
+        if (change->value == NULL && !nacre_machines_is_resident(&cluster->host, change->key)) {
+            NACRE_APPEND(&job->erasures, *change);
+        }
+    }
 }
 
 static void save(nacre_cluster *cluster)
@@ -75,6 +113,9 @@ static void save(nacre_cluster *cluster)
     job->at = cluster->checkpoints.sealed_at;
     nacre_bytes_ref(job->at.members);
     job->changes = nacre_changes_all(&cluster->checkpoints.sealed);
+    if (cluster->checkpoints.full) {
+        pick_erasures(cluster, job);
+    }
     cluster->checkpoints.saving = true;
     nacre_errand_submit(cluster, &job->errand, &kind);
 }
@@ -98,6 +139,10 @@ uint64_t nacre_checkpoints_step(nacre_cluster *cluster)
     }
     if (now_ms < checkpoints->due_ms) {
         return checkpoints->due_ms;
+    }
+    /* What did not fit alone may fit together with the removals that have come since. */
+    if (checkpoints->full && nacre_raft_may_checkpoint(cluster->raft, cluster->applied_index)) {
+        seal(cluster);
     }
     if (nacre_raft_may_checkpoint(cluster->raft, checkpoints->sealed_at.index)) {
         save(cluster);

@@ -2,6 +2,9 @@
  * the first write to it. */
 #include "member.h"
 
+/* A copy of the identity, from before its files are set aside until new ones have taken their place. */
+#define FORMER_IDENTITY_NOTE "identity.former"
+
 static nacre_status start_raft(nacre_cluster *cluster, const nacre_recovered *found, nacre_checkpoint saved,
                                nacre_error *error)
 {
@@ -91,11 +94,29 @@ static nacre_status load(nacre_cluster *cluster, nacre_recovered *found, nacre_e
     return status;
 }
 
+/* Leaves the identity as it is if the note is absent or damaged. */
+static nacre_status salvage_identity(nacre_cluster *cluster, const char *note, nacre_error *error)
+{
+    nacre_buf content = {0};
+    nacre_status status = nacre_note_read(cluster->host.disk, note, &content, error);
+    if (status == NACRE_OK) {
+        NACRE_MARK("cluster.damage.keeps_cluster_id");
+        status = nacre_identity_decode(&cluster->identity, cluster->host.disk, nacre_buf_str(&content), error);
+    }
+    nacre_buf_free(&content);
+    return status == NACRE_NOT_FOUND || status == NACRE_CORRUPT ? NACRE_OK : status;
+}
+
 static nacre_status identify(nacre_cluster *cluster, nacre_recovered *found, nacre_error *error)
 {
     if (!found->fresh) {
         return nacre_identity_decode(&cluster->identity, cluster->host.disk, nacre_buf_str(&found->identity), error);
     }
+    if (salvage_identity(cluster, FORMER_IDENTITY_NOTE, error) != NACRE_OK) {
+        return error->status;
+    }
+    cluster->identity.former_id = cluster->identity.id;
+    cluster->identity.recovered = false;
     cluster->identity.id = nacre_identity_mint(cluster->host.env);
     nacre_formation_alone(cluster);
     nacre_bytes *encoded = nacre_identity_encode(&cluster->identity);
@@ -118,6 +139,9 @@ static nacre_status open_as_found(nacre_cluster *cluster, nacre_error *error)
         nacre_storage_host host = {cluster->host.env, cluster->host.disk, &nacre_drive_wal_events, cluster};
         status = nacre_storage_start(&host, &cluster->options.wal, &found, &cluster->wal, &cluster->shelf.store, error);
     }
+    if (status == NACRE_OK) {
+        status = cluster->host.disk->remove(cluster->host.disk->context, FORMER_IDENTITY_NOTE, error);
+    }
     if (status == NACRE_OK && complete_recovery(cluster, &found)) {
         status = restart_alone(cluster, &found, error);
     }
@@ -130,7 +154,13 @@ nacre_status nacre_directory_renew(nacre_cluster *cluster, nacre_error *error)
 {
     nacre_directory_close(cluster);
     uint64_t number;
-    nacre_status status = nacre_storage_set_aside(cluster->host.disk, &number, error);
+    nacre_status status = NACRE_OK;
+    if (cluster->identity.cluster_id != 0) {
+        status = nacre_identity_write(&cluster->identity, cluster->host.disk, FORMER_IDENTITY_NOTE, error);
+    }
+    if (status == NACRE_OK) {
+        status = nacre_storage_set_aside(cluster->host.disk, &number, error);
+    }
     if (status != NACRE_OK) {
         return status;
     }
@@ -141,21 +171,7 @@ nacre_status nacre_directory_renew(nacre_cluster *cluster, nacre_error *error)
     if (cluster->observer.emptied != NULL) {
         cluster->observer.emptied(cluster->observer.context);
     }
-    cluster->identity.former_id = cluster->identity.id;
-    cluster->identity.recovered = false;
     return open_as_found(cluster, error);
-}
-
-/* Leaves the identity as it is if that file is the damaged one. */
-static void salvage_identity(nacre_cluster *cluster)
-{
-    nacre_buf content = {0};
-    nacre_error error;
-    if (nacre_note_read(cluster->host.disk, NACRE_IDENTITY_NOTE, &content, &error) == NACRE_OK &&
-        nacre_identity_decode(&cluster->identity, cluster->host.disk, nacre_buf_str(&content), &error) == NACRE_OK) {
-        NACRE_MARK("cluster.damage.keeps_cluster_id");
-    }
-    nacre_buf_free(&content);
 }
 
 nacre_status nacre_directory_open(nacre_cluster *cluster, nacre_error *error)
@@ -165,8 +181,8 @@ nacre_status nacre_directory_open(nacre_cluster *cluster, nacre_error *error)
         return status;
     }
     nacre_log(cluster->host.env, NACRE_WARN, "%s", error->message);
-    salvage_identity(cluster);
-    return nacre_directory_renew(cluster, error);
+    status = salvage_identity(cluster, NACRE_IDENTITY_NOTE, error);
+    return status == NACRE_OK ? nacre_directory_renew(cluster, error) : status;
 }
 
 void nacre_directory_close(nacre_cluster *cluster)

@@ -73,20 +73,28 @@ bool nacre_drive_disk_full(const nacre_cluster *cluster)
     return cluster->checkpoints.full || (cluster->wal != NULL && nacre_wal_full(cluster->wal));
 }
 
-nacre_status nacre_drive_append(nacre_cluster *cluster, nacre_bytes *entry)
+static nacre_status find_room(nacre_cluster *cluster, size_t size_bytes, bool removal)
 {
-    size_t size_bytes = nacre_bytes_str(entry).size;
-    if (size_bytes > cluster->options.raft.entry_bytes_max) {
-        return NACRE_TOO_LARGE;
-    }
-    if (cluster->checkpoints.full) {
-        return NACRE_NO_SPACE;
+    if (nacre_drive_disk_full(cluster)) {
+        /* Only a checkpoint empties the log in memory, so waiting for room in it would be in vain. */
+        bool fits = nacre_wal_has_room_left(cluster->wal, size_bytes) &&
+                    nacre_raft_inspect(cluster->raft).log_bytes < cluster->options.raft.log_bytes_max;
+        return removal && fits ? NACRE_OK : NACRE_NO_SPACE;
     }
     if (nacre_checkpoints_behind(cluster)) {
         NACRE_MARK("cluster.proposal.waits_for_checkpoint");
         return NACRE_BUSY;
     }
-    nacre_status status = nacre_wal_room(cluster->wal, cluster->unwritten_bytes + size_bytes);
+    return nacre_wal_room(cluster->wal, size_bytes);
+}
+
+nacre_status nacre_drive_append(nacre_cluster *cluster, nacre_bytes *entry, bool removal)
+{
+    size_t size_bytes = nacre_bytes_str(entry).size;
+    if (size_bytes > cluster->options.raft.entry_bytes_max) {
+        return NACRE_TOO_LARGE;
+    }
+    nacre_status status = find_room(cluster, cluster->unwritten_bytes + size_bytes, removal);
     if (status == NACRE_OK) {
         uint64_t index;
         status = nacre_raft_propose(cluster->raft, entry, &index);

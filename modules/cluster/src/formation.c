@@ -14,7 +14,7 @@ typedef struct enrolment {
 
 static nacre_status save(nacre_errand *errand, nacre_shelf *shelf)
 {
-    return nacre_identity_write(&((enrolment *)errand)->identity, shelf->disk, &errand->error);
+    return nacre_identity_write(&((enrolment *)errand)->identity, shelf->disk, NACRE_IDENTITY_NOTE, &errand->error);
 }
 
 static void saved(nacre_errand *errand, nacre_cluster *cluster)

@@ -44,10 +44,11 @@ nacre_status nacre_identity_decode(nacre_identity *identity, const nacre_disk *d
                               disk->path, NACRE_IDENTITY_NOTE);
 }
 
-nacre_status nacre_identity_write(const nacre_identity *identity, const nacre_disk *disk, nacre_error *error)
+nacre_status nacre_identity_write(const nacre_identity *identity, const nacre_disk *disk, const char *note,
+                                  nacre_error *error)
 {
     nacre_bytes *encoded = nacre_identity_encode(identity);
-    nacre_status status = nacre_note_write(disk, NACRE_IDENTITY_NOTE, nacre_bytes_str(encoded), error);
+    nacre_status status = nacre_note_write(disk, note, nacre_bytes_str(encoded), error);
     nacre_bytes_unref(encoded);
     return status;
 }
@@ -73,7 +74,7 @@ nacre_status nacre_cluster_recover(const nacre_env *env, const nacre_disk *disk,
     if (status == NACRE_OK) {
         identity.cluster_id = nacre_identity_mint(env);
         identity.recovered = true;
-        status = nacre_identity_write(&identity, disk, error);
+        status = nacre_identity_write(&identity, disk, NACRE_IDENTITY_NOTE, error);
     }
     if (status == NACRE_OK) {
         nacre_log(env, NACRE_INFO,

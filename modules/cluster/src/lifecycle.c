@@ -19,9 +19,24 @@ void nacre_lifecycle_renew(nacre_cluster *cluster, const char *reason)
 
 void nacre_lifecycle_suspect(nacre_cluster *cluster, const nacre_error *error)
 {
+    if (error->status != NACRE_CORRUPT) {
+        return;
+    }
+    cluster->lifecycle.damaged = true;
+    /* The member that the others are missing may be waiting for a snapshot, which only a sound leader can send. */
+    if (member_raft_state(cluster).transfer_to == 0 &&
+        nacre_raft_transfer(cluster->raft, 0, member_now_ms(cluster)) == NACRE_OK) {
+        nacre_log(cluster->host.env, NACRE_WARN, "handing leadership over, because the checkpoint is damaged");
+    }
+}
+
+static void heed_damage(nacre_cluster *cluster)
+{
+    if (!cluster->lifecycle.damaged || !member_running(cluster)) {
+        return;
+    }
     const nacre_roster *roster = nacre_membership_in_force(cluster);
-    if (error->status == NACRE_CORRUPT && member_running(cluster) &&
-        nacre_contacts_voters(cluster, roster) > nacre_roster_voters(roster) / 2) {
+    if (nacre_contacts_voters(cluster, roster) > nacre_roster_voters(roster) / 2) {
         nacre_lifecycle_renew(cluster, "the checkpoint is damaged");
     }
 }
@@ -88,6 +103,7 @@ static void start_over(nacre_cluster *cluster)
     NACRE_MARK("cluster.member.starts_over");
     cluster->lifecycle.phase = NACRE_PHASE_RUNNING;
     cluster->lifecycle.log_closed = false;
+    cluster->lifecycle.damaged = false;
     nacre_proposals_lose_track(cluster);
     nacre_reads_ask_again(&cluster->reads);
     nacre_error error;
@@ -107,6 +123,7 @@ uint64_t nacre_lifecycle_step(nacre_cluster *cluster)
     case NACRE_PHASE_RUNNING:
         if (lifecycle->stop_by_ms == 0) {
             heed_departure(cluster);
+            heed_damage(cluster);
             break;
         }
         drain(cluster);

@@ -25,6 +25,11 @@ static const nacre_machine *find_machine(const nacre_cluster_host *host, uint8_t
     return NULL;
 }
 
+bool nacre_machines_is_resident(const nacre_cluster_host *host, nacre_record_key key)
+{
+    return key.table < find_machine(host, key.machine)->resident_tables;
+}
+
 nacre_bytes *nacre_machines_entry(const nacre_cluster *cluster, uint8_t machine, uint64_t handle, nacre_str payload)
 {
     NACRE_ASSERT(find_machine(&cluster->host, machine) != NULL);

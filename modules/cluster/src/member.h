@@ -63,7 +63,7 @@ nacre_bytes *nacre_identity_encode(const nacre_identity *identity);
 NACRE_MUST_CHECK nacre_status nacre_identity_decode(nacre_identity *identity, const nacre_disk *disk, nacre_str encoded,
                                                     nacre_error *error);
 NACRE_MUST_CHECK nacre_status nacre_identity_write(const nacre_identity *identity, const nacre_disk *disk,
-                                                   nacre_error *error);
+                                                   const char *note, nacre_error *error);
 
 /* ---- directory.c: from the files to a running log, store and Raft ---- */
 
@@ -192,13 +192,14 @@ extern const nacre_wal_events nacre_drive_wal_events;
 uint64_t nacre_drive_step(nacre_cluster *cluster);
 
 /* On a leader: appends the entry if there is room for it. NACRE_BUSY and NACRE_NOT_LEADER may pass. */
-NACRE_MUST_CHECK nacre_status nacre_drive_append(nacre_cluster *cluster, nacre_bytes *entry);
+NACRE_MUST_CHECK nacre_status nacre_drive_append(nacre_cluster *cluster, nacre_bytes *entry, bool removal);
 
 /* Of the log or of the checkpoint. */
 bool nacre_drive_disk_full(const nacre_cluster *cluster);
 
 /* ---- machines.c: entries and records, into the machines ---- */
 
+bool nacre_machines_is_resident(const nacre_cluster_host *host, nacre_record_key key);
 nacre_bytes *nacre_machines_entry(const nacre_cluster *cluster, uint8_t machine, uint64_t handle, nacre_str payload);
 NACRE_MUST_CHECK nacre_status nacre_machines_apply(nacre_cluster *cluster, const nacre_raft_entry *entry,
                                                    nacre_error *error);
@@ -319,6 +320,7 @@ typedef struct nacre_lifecycle {
     nacre_phase phase;
     uint64_t stop_by_ms; /* 0 unless asked to stop */
     bool handed_over;
+    bool damaged; /* the checkpoint is */
     bool log_closed;
     nacre_error outcome;
 } nacre_lifecycle;
@@ -326,7 +328,7 @@ typedef struct nacre_lifecycle {
 void nacre_lifecycle_fail(nacre_cluster *cluster, const nacre_error *error);
 void nacre_lifecycle_renew(nacre_cluster *cluster, const char *reason);
 
-/* Reading the checkpoint failed. If it is damaged and the others can do without this member, it starts over. */
+/* Reading the checkpoint failed. If it is damaged, the member starts over once the others can do without it. */
 void nacre_lifecycle_suspect(nacre_cluster *cluster, const nacre_error *error);
 uint64_t nacre_lifecycle_step(nacre_cluster *cluster);
 

@@ -14,6 +14,7 @@ typedef struct proposal {
     uint64_t handle;
     uint64_t token;
     nacre_bytes *entry;
+    bool removal;
     uint64_t deadline_ms;
     uint64_t term; /* of the leader that it was offered to; 0 while unsent */
     uint64_t attempt;
@@ -24,15 +25,15 @@ static const char *explain(nacre_status status)
 {
     switch (status) {
     case NACRE_UNKNOWN:
-        return "the cluster did not confirm the write in time; it may or may not take effect";
+        return "outcome unknown: the cluster did not confirm the write in time; it may or may not take effect";
     case NACRE_NO_SPACE:
-        return "the disk is full, so the write was not applied; writes resume when there is room";
+        return "not applied: the disk is full; writes resume when there is room";
     case NACRE_BUSY:
-        return "too many writes are waiting, so this one was not applied; try again";
+        return "not applied: too many writes are waiting; try again";
     case NACRE_TOO_LARGE:
-        return "the write is too large to replicate, and was not applied";
+        return "not applied: the write is too large to replicate";
     default:
-        return "no leader with a majority is in reach, so the write was not applied; try again";
+        return "not applied: no leader with a majority is in reach; try again";
     }
 }
 
@@ -60,12 +61,13 @@ static void put_in_line(nacre_proposals *proposals, proposal *item)
     nacre_list_append(&proposals->unsent, &item->in_line);
 }
 
-void nacre_cluster_propose(nacre_cluster *cluster, uint8_t machine, nacre_str payload, uint64_t token)
+static void propose(nacre_cluster *cluster, uint8_t machine, nacre_str payload, uint64_t token, bool removal)
 {
     nacre_proposals *proposals = &cluster->proposals;
     const nacre_cluster_limits *limits = &cluster->options.limits;
     proposal *item = NACRE_NEW(proposal);
     item->token = token;
+    item->removal = removal;
     member_wake(cluster);
 
     bool too_large = payload.size > cluster->options.raft.entry_bytes_max;
@@ -84,6 +86,16 @@ void nacre_cluster_propose(nacre_cluster *cluster, uint8_t machine, nacre_str pa
     put_in_line(proposals, item);
 }
 
+void nacre_cluster_propose(nacre_cluster *cluster, uint8_t machine, nacre_str payload, uint64_t token)
+{
+    propose(cluster, machine, payload, token, false);
+}
+
+void nacre_cluster_propose_removal(nacre_cluster *cluster, uint8_t machine, nacre_str payload, uint64_t token)
+{
+    propose(cluster, machine, payload, token, true);
+}
+
 static nacre_status forward(nacre_cluster *cluster, const nacre_raft_state *state, proposal *item)
 {
     nacre_proposals *proposals = &cluster->proposals;
@@ -94,6 +106,7 @@ static nacre_status forward(nacre_cluster *cluster, const nacre_raft_state *stat
     offer.handle = item->handle;
     offer.attempt = item->attempt = ++proposals->last_attempt;
     offer.term = state->term;
+    offer.removal = item->removal;
     offer.entry = wire_field(nacre_bytes_str(item->entry));
     Nacre__Cluster__Message message = NACRE__CLUSTER__MESSAGE__INIT;
     message.kind_case = NACRE__CLUSTER__MESSAGE__KIND_FORWARD;
@@ -117,7 +130,8 @@ void nacre_proposals_send(nacre_cluster *cluster)
             fail(proposals, item, item->status);
             continue;
         }
-        nacre_status status = own ? nacre_drive_append(cluster, item->entry) : forward(cluster, &state, item);
+        nacre_status status =
+            own ? nacre_drive_append(cluster, item->entry, item->removal) : forward(cluster, &state, item);
         if (status == NACRE_OK) {
             nacre_list_remove(&proposals->unsent, &item->in_line);
             item->term = state.term;
@@ -142,7 +156,7 @@ void nacre_proposals_take(nacre_cluster *cluster, nacre_contact *from, const Nac
     nacre_error error = {.status = NACRE_NOT_LEADER};
     if (state.role == NACRE_RAFT_LEADER && state.term == offer->term) {
         nacre_bytes *entry = nacre_bytes_copy(wire_text(offer->entry));
-        error.status = nacre_drive_append(cluster, entry);
+        error.status = nacre_drive_append(cluster, entry, offer->removal);
         nacre_bytes_unref(entry);
     }
     if (error.status != NACRE_OK) {

@@ -84,6 +84,7 @@ static nacre_status adopt(nacre_cluster *cluster, const chore *job, nacre_error 
     if (status != NACRE_OK) {
         return status;
     }
+    cluster->lifecycle.damaged = false;
     cluster->applied_index = at->index;
     cluster->applied_term = at->term;
     nacre_wal_compact(cluster->wal, at->index);

@@ -37,6 +37,9 @@ static nacre_status apply(void *context, const nacre_applied *entry)
     } else {
         nacre_changes_erase(entry->changes, (nacre_record_key){MACHINE, TABLE_VALUES, key, 0});
     }
+    for (uint64_t index = 1; key == KEY_JOURNAL && one->values[key] == NULL && index < entry->index; index++) {
+        nacre_changes_erase(entry->changes, (nacre_record_key){MACHINE, TABLE_JOURNAL, 0, index});
+    }
     if (entry->token != 0) {
         settle_token(one, entry->token);
     }
@@ -76,6 +79,13 @@ static uint64_t digest(const void *context)
 static void on_outcome(void *context, uint64_t token, const nacre_error *error)
 {
     settle_token(context, token)->error = *error;
+}
+
+static void on_failed(void *context, uint64_t token, const nacre_error *error)
+{
+    const char *opening = error->status == NACRE_UNKNOWN ? "outcome unknown: " : "not applied: ";
+    assert_true(nacre_str_starts_with(nacre_str_of(error->message), nacre_str_of(opening)));
+    on_outcome(context, token, error);
 }
 
 static void on_read(void *context, uint64_t token, nacre_freshness freshness)
@@ -134,6 +144,7 @@ group *group_new(size_t size)
         one->fake.env.loop = all->loop;
         one->host = fake_net_host(&all->net, host_names[i]);
         one->disk = sim_disk_new("data", i);
+        one->disk_calls = *sim_disk_interface(one->disk);
         one->machine = (nacre_machine){MACHINE, TABLE_VALUES + 1, one, apply, clear, load, loaded, digest};
         all->list[i] = (nacre_address){one->host->name, MAIN_PORT};
         one->options = nacre_cluster_defaults();
@@ -277,11 +288,11 @@ const outcome *group_await(group *all, uint64_t token)
 
 bool member_try_start(member *one)
 {
-    static const nacre_cluster_events events = {on_outcome, on_read,    on_scanned, on_received,
+    static const nacre_cluster_events events = {on_failed,  on_read,    on_scanned, on_received,
                                                 on_changed, on_outcome, on_stopped};
     assert_null(one->cluster);
     nacre_cluster_host host = {
-        &one->fake.env, &one->host->net, sim_disk_interface(one->disk), &one->machine, 1, &events, one,
+        &one->fake.env, &one->host->net, &one->disk_calls, &one->machine, 1, &events, one,
     };
     one->options.self = (nacre_address){one->host->name, MAIN_PORT};
     one->stopped = false;
@@ -355,13 +366,27 @@ static uint64_t new_token(const member *one)
     return ++one->group->last_token;
 }
 
+static void count_segment(void *argument, const char *name)
+{
+    *(size_t *)argument += strncmp(name, "log-", 4) == 0;
+}
+
+size_t member_segment_count(const member *one)
+{
+    size_t count = 0;
+    nacre_error error;
+    assert_ok(one->disk_calls.list(one->disk_calls.context, count_segment, &count, &error));
+    return count;
+}
+
 uint64_t member_begin_put(member *one, uint8_t key, nacre_str text)
 {
     nacre_buf payload = {0};
     nacre_buf_add_char(&payload, (char)key);
     nacre_buf_add_str(&payload, text);
     uint64_t token = new_token(one);
-    nacre_cluster_propose(one->cluster, MACHINE, nacre_buf_str(&payload), token);
+    (text.size > 0 ? nacre_cluster_propose : nacre_cluster_propose_removal)(one->cluster, MACHINE,
+                                                                            nacre_buf_str(&payload), token);
     nacre_buf_free(&payload);
     return token;
 }

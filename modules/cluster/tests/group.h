@@ -17,6 +17,7 @@ enum {
     MAIN_PORT = 8848,
     PEER_PORT = 9849,
     MACHINE = 1,
+    KEY_JOURNAL = 0,   /* erasing this key also erases the journal */
     TABLE_VALUES = 0,  /* resident: the text of each key */
     TABLE_JOURNAL = 1, /* only scanned: each text that was put, by its entry's index */
 };
@@ -34,6 +35,7 @@ typedef struct member {
     fake_env fake; /* its log, entropy and lanes; the loop is the group's */
     fake_host *host;
     sim_disk *disk;
+    nacre_disk disk_calls;         /* a test may replace some */
     nacre_cluster_options options; /* for its next start */
     nacre_machine machine;
     nacre_cluster *cluster; /* NULL while it is down */
@@ -92,8 +94,9 @@ void member_isolate(member *one, bool cut);
 nacre_member_id member_id(const member *one);
 nacre_str member_value(const member *one, uint8_t key);
 nacre_str member_log(const member *one);
+size_t member_segment_count(const member *one);
 
-/* These return the token. An empty text erases the key. */
+/* These return the token. An empty text erases the key, and is proposed as a removal. */
 uint64_t member_begin_put(member *one, uint8_t key, nacre_str text);
 uint64_t member_begin_read(member *one);
 uint64_t member_begin_scan(member *one, nacre_scan scan);

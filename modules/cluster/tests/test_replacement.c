@@ -230,20 +230,77 @@ TEST(a_learner_that_vanishes_loses_its_place_in_the_end)
     group_free(all);
 }
 
+static void damage_checkpoint(member *one)
+{
+    nacre_status status = NACRE_OK;
+    for (size_t flips = 0; status == NACRE_OK; flips++) {
+        assert_true(flips < 2000 && sim_disk_corrupt(one->disk));
+        status = group_await(one->group, member_begin_scan(one, whole_table(TABLE_JOURNAL)))->error.status;
+    }
+    assert_status(status, NACRE_CORRUPT);
+}
+
 TEST(damage_found_while_running_makes_a_member_start_over)
 {
     group *all = with_data(3);
     member *one = group_leader(all);
     nacre_member_id former_id = member_id(one);
-    nacre_status status = NACRE_OK;
-    for (size_t flips = 0; status == NACRE_OK; flips++) {
-        assert_true(flips < 2000 && sim_disk_corrupt(one->disk));
-        status = group_await(all, member_begin_scan(one, whole_table(TABLE_JOURNAL)))->error.status;
-    }
-    assert_status(status, NACRE_CORRUPT);
+    damage_checkpoint(one);
     expect_replaced(one, former_id);
     assert_str(member_scan(one, whole_table(TABLE_JOURNAL)), "kept,with its vote, of 2");
     group_free(all);
+}
+
+static nacre_status move_garbled(nacre_kv_view *view, nacre_kv_move move, nacre_str *key, nacre_str *value,
+                                 nacre_error *error)
+{
+    (void)view, (void)move, (void)error;
+    *key = *value = NACRE_STR("garbled");
+    return NACRE_OK;
+}
+
+TEST(a_leader_whose_snapshot_is_damaged_hands_over_and_starts_over_when_it_can_be_spared)
+{
+    group *all = with_data(3);
+    member *leader = group_leader(all);
+    member *wiped = group_follower(all, 0);
+    nacre_member_id former_id = member_id(leader);
+    leader->disk_calls.view_move = move_garbled;
+    wipe(wiped);
+    member_start(wiped);
+    group_wait(all, 500);
+    assert_contains(member_log(leader), "handing leadership over, because the checkpoint is damaged");
+    assert_int_equal(member_id(leader), former_id);
+    leader->disk_calls = *sim_disk_interface(leader->disk);
+    expect_replaced(leader, former_id);
+    group_free(all);
+}
+
+static uint64_t cluster_id_of(member *one)
+{
+    nacre_arena arena = {0};
+    uint64_t id = nacre_cluster_diagnose(one->cluster, &arena).cluster_id;
+    nacre_arena_free(&arena);
+    return id;
+}
+
+TEST(a_power_loss_at_any_step_of_setting_files_aside_keeps_the_cluster_id)
+{
+    bool interrupted = true;
+    for (uint64_t step = 1; interrupted; step++) {
+        group *all = with_data(3);
+        member *one = all->members;
+        uint64_t cluster_id = cluster_id_of(one);
+        member_kill(one);
+        remove_file(one, "checkpoint.mdb");
+        sim_disk_die_at(one->disk, SIM_DISK_ANY_CHANGE, step);
+        interrupted = !member_try_start(one);
+        member_kill(one);
+        sim_disk_lose_power(one->disk);
+        member_start(one);
+        assert_int_equal(cluster_id_of(one), cluster_id);
+        group_free(all);
+    }
 }
 
 int main(void)
@@ -260,6 +317,8 @@ int main(void)
         cmocka_unit_test(a_learner_that_is_damaged_in_turn_inherits_the_claim),
         cmocka_unit_test(a_learner_that_vanishes_loses_its_place_in_the_end),
         cmocka_unit_test(damage_found_while_running_makes_a_member_start_over),
+        cmocka_unit_test(a_leader_whose_snapshot_is_damaged_hands_over_and_starts_over_when_it_can_be_spared),
+        cmocka_unit_test(a_power_loss_at_any_step_of_setting_files_aside_keeps_the_cluster_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -257,6 +257,66 @@ TEST(a_leader_with_a_full_disk_yields_to_a_member_with_room)
     group_wait(all, 4000);
     assert_status(member_put(group_follower(all, 0), 1, "refused"), NACRE_NO_SPACE);
     group_expect(all, 1, "through the full one", 3);
+    assert_ok(member_put(group_follower(all, 0), 1, ""));
+    group_expect(all, 1, "", 3);
+    group_free(all);
+}
+
+TEST(the_log_is_compacted_after_a_snapshot)
+{
+    group *all = group_new(3);
+    for (size_t i = 0; i < 3; i++) {
+        all->members[i].options.raft.log_retained_bytes = 1;
+    }
+    member *late = group_follower(group_start(all), 0);
+    late->fake.stalled[NACRE_LANE_STORE] = true;
+    for (size_t i = 0; i < 100; i++) {
+        assert_ok(member_put(late, 1, "x"));
+    }
+    member_kill(late);
+    assert_true(member_segment_count(late) > 5);
+    assert_ok(member_put(group_leader(all), 1, "missed"));
+    group_wait(all, 1500);
+    late->fake.stalled[NACRE_LANE_STORE] = false;
+    late->options.limits.checkpoint_interval_ms = 60000;
+    group_expect(group_start(all), 1, "missed", 3);
+    assert_contains(member_log(late), "installed the leader's snapshot");
+    assert_in_range(member_segment_count(late), 1, 3);
+    group_free(all);
+}
+
+TEST(a_checkpoint_waits_until_the_log_has_its_entries)
+{
+    group *all = group_start(group_new(3));
+    member *slow = group_follower(all, 0);
+    slow->fake.stalled[NACRE_LANE_LOG] = true;
+    assert_ok(member_put(slow, 1, "applied, and not on this disk"));
+    assert_status(member_request(slow, NACRE_TAKE_CHECKPOINT, 0)->status, NACRE_UNKNOWN);
+    slow->fake.stalled[NACRE_LANE_LOG] = false;
+    assert_ok(member_request(slow, NACRE_TAKE_CHECKPOINT, 0)->status);
+    group_free(all);
+}
+
+static nacre_status refuse_to_reopen(void *context, const char *name, nacre_open_mode mode, nacre_kv **kv,
+                                     nacre_error *error)
+{
+    return mode == NACRE_OPEN_WRITE ? nacre_fail(error, NACRE_IO, "cannot open %s", name)
+                                    : sim_disk_interface(context)->kv_open(context, name, mode, kv, error);
+}
+
+TEST(an_install_that_loses_the_store_stops_the_member_and_no_scan_touches_it)
+{
+    group *all = group_new(3);
+    member *late = leave_behind(all);
+    late->disk_calls.kv_open = refuse_to_reopen;
+    uint64_t token = 0;
+    for (; late->cluster != NULL; group_wait(all, 1)) {
+        token = member_begin_scan(late, whole_table(TABLE_JOURNAL));
+    }
+    assert_true(all->outcomes[token].known);
+    assert_status(late->ending.status, NACRE_IO);
+    late->disk_calls = *sim_disk_interface(late->disk);
+    group_expect(group_start(all), 2, "missed", 3);
     group_free(all);
 }
 
@@ -278,6 +338,9 @@ int main(void)
         cmocka_unit_test(a_cut_off_member_stops_in_time_and_answers_whoever_waits),
         cmocka_unit_test(a_busy_leader_is_asked_again),
         cmocka_unit_test(a_leader_with_a_full_disk_yields_to_a_member_with_room),
+        cmocka_unit_test(the_log_is_compacted_after_a_snapshot),
+        cmocka_unit_test(a_checkpoint_waits_until_the_log_has_its_entries),
+        cmocka_unit_test(an_install_that_loses_the_store_stops_the_member_and_no_scan_touches_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -198,11 +198,6 @@ TEST(proposals_past_a_limit_are_refused_at_once)
     group_free(all);
 }
 
-static void count_segment(void *argument, const char *name)
-{
-    *(size_t *)argument += strncmp(name, "log-", 4) == 0;
-}
-
 TEST(the_log_is_compacted_on_disk_and_in_memory)
 {
     group *all = group_start(group_new(1));
@@ -210,11 +205,7 @@ TEST(the_log_is_compacted_on_disk_and_in_memory)
         assert_ok(member_put(all->members, 1, "x"));
     }
     group_wait(all, 1500);
-    const nacre_disk *disk = sim_disk_interface(all->members->disk);
-    size_t segments = 0;
-    nacre_error error;
-    assert_ok(disk->list(disk->context, count_segment, &segments, &error));
-    assert_in_range(segments, 1, 3);
+    assert_in_range(member_segment_count(all->members), 1, 3);
     assert_int_equal(nacre_raft_inspect(nacre_cluster_raft(all->members->cluster)).log_bytes, 0);
     group_free(all);
 }
@@ -273,6 +264,68 @@ TEST(an_entry_that_a_machine_cannot_read_stops_the_member)
     group_free(all);
 }
 
+/* A store that takes new records only once an earlier transaction has erased some. */
+static struct {
+    nacre_status (*commit)(nacre_kv *kv, const nacre_kv_change *changes, size_t count, nacre_error *error);
+    size_t erased;
+} cramped;
+
+static nacre_status commit_cramped(nacre_kv *kv, const nacre_kv_change *changes, size_t count, nacre_error *error)
+{
+    size_t erasures = 0;
+    for (size_t i = 0; i < count; i++) {
+        erasures += changes[i].erase;
+    }
+    size_t added = count - erasures - 1; /* the header only changes */
+    if (added > 0 && cramped.erased < 30) {
+        return nacre_fail(error, NACRE_NO_SPACE, "the map is full");
+    }
+    cramped.erased += erasures;
+    return cramped.commit(kv, changes, count, error);
+}
+
+TEST(removals_make_room_in_a_full_checkpoint)
+{
+    group *all = group_start(group_new(1));
+    member *one = all->members;
+    for (size_t i = 0; i < 40; i++) {
+        assert_ok(member_put(one, 1, "old"));
+    }
+    group_wait(all, 1500);
+    cramped.commit = one->disk_calls.kv_commit;
+    one->disk_calls.kv_commit = commit_cramped;
+    assert_ok(member_put(one, 2, "does not fit"));
+    group_wait(all, 1500);
+    assert_ok(member_put(one, 1, ""));
+    group_wait(all, 1500);
+    assert_status(member_put(one, 3, "refused"), NACRE_NO_SPACE);
+
+    assert_ok(member_put(one, KEY_JOURNAL, ""));
+    group_wait(all, 1500);
+    assert_ok(member_put(one, 3, "fits"));
+    member_kill(one);
+    group_start(all);
+    assert_str(member_scan(one, whole_table(TABLE_VALUES)), "does not fit,fits, of 2");
+    assert_str(member_scan(one, whole_table(TABLE_JOURNAL)), "fits, of 1");
+    group_free(all);
+}
+
+TEST(removals_use_what_is_left_of_a_full_log_but_not_the_room_for_votes)
+{
+    group *all = group_start(group_new(1));
+    member *one = all->members;
+    sim_disk_set_full(one->disk, true);
+    while (member_put(one, 1, "filler") == NACRE_OK) {
+    }
+    assert_ok(member_put(one, 1, ""));
+    while (member_put(one, 1, "") == NACRE_OK) {
+    }
+    assert_status(member_put(one, 1, ""), NACRE_NO_SPACE);
+    member_kill(one);
+    group_expect(group_start(all), 1, "", 1);
+    group_free(all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -291,6 +344,8 @@ int main(void)
         cmocka_unit_test(the_log_is_compacted_on_disk_and_in_memory),
         cmocka_unit_test(a_directory_that_is_newer_or_damaged_is_refused_and_left_as_it_was),
         cmocka_unit_test(an_entry_that_a_machine_cannot_read_stops_the_member),
+        cmocka_unit_test(removals_make_room_in_a_full_checkpoint),
+        cmocka_unit_test(removals_use_what_is_left_of_a_full_log_but_not_the_room_for_votes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,11 +120,21 @@ bool nacre_wal_try_remove(nacre_wal *wal)
     return true;
 }
 
+/* The margin is for votes, and for the entry with which a leader opens its term: without those, a member that restarts
+ * on a full disk could not serve reads. */
+static uint64_t space_with_margin(const nacre_wal *wal, size_t payload_bytes)
+{
+    return space_for(wal->queued_bytes + payload_bytes + wal->options.segment_bytes_min / 4);
+}
+
+bool nacre_wal_has_room_left(const nacre_wal *wal, size_t payload_bytes)
+{
+    return nacre_wal_holds(wal, space_with_margin(wal, payload_bytes));
+}
+
 nacre_status nacre_wal_room(nacre_wal *wal, size_t payload_bytes)
 {
-    /* The margin is for votes, and for the entry with which a leader opens its term: without those, a member that
-     * restarts on a full disk could not serve reads. */
-    uint64_t space_bytes = space_for(wal->queued_bytes + payload_bytes + wal->options.segment_bytes_min / 4);
+    uint64_t space_bytes = space_with_margin(wal, payload_bytes);
     if (!wal->full && nacre_wal_holds(wal, space_bytes)) {
         return NACRE_OK;
     }

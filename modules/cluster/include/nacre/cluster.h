@@ -89,7 +89,7 @@ typedef struct nacre_scan_result {
 /* Arguments are borrowed for the event. */
 typedef struct nacre_cluster_events {
     /* A proposal will not reach `apply` with its token. NACRE_UNKNOWN: it may take effect all the same. Any other
-     * status: it never will. */
+     * status: it never will. The message starts with "outcome unknown: " or "not applied: ". */
     void (*failed)(void *context, uint64_t token, const nacre_error *error);
     void (*read)(void *context, uint64_t token, nacre_freshness freshness);
     void (*scanned)(void *context, uint64_t token, const nacre_scan_result *result);
@@ -132,6 +132,9 @@ nacre_stream *nacre_cluster_accept(nacre_cluster *cluster, const nacre_accepted 
 /* Replicates `payload` and applies it at most once, from any member. Within 2.5 s the machine's `apply` gets `token`,
  * or `failed` does. With token 0 nobody is told. */
 void nacre_cluster_propose(nacre_cluster *cluster, uint8_t machine, nacre_str payload, uint64_t token);
+
+/* The same for an entry that makes room. A full disk admits it for as long as the log's prepared space lasts. */
+void nacre_cluster_propose_removal(nacre_cluster *cluster, uint8_t machine, nacre_str payload, uint64_t token);
 
 /* Says whether the machines may be read now. */
 NACRE_MUST_CHECK nacre_freshness nacre_cluster_read(nacre_cluster *cluster, uint64_t token);

@@ -10,6 +10,7 @@ typedef struct nacre_changes nacre_changes;
 
 /* Takes its own reference to `value`. `key.machine` is the id of the machine that is applying. */
 void nacre_changes_put(nacre_changes *changes, nacre_record_key key, nacre_bytes *value);
+/* On a full disk, the erasure of a record that is not resident may be saved ahead of its entry's other changes. */
 void nacre_changes_erase(nacre_changes *changes, nacre_record_key key);
 
 /* A committed entry. */

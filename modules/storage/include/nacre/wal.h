@@ -54,6 +54,9 @@ void nacre_wal_append(nacre_wal *wal, const nacre_wal_write *write);
  * is already on disk. NACRE_BUSY: it is being prepared; ask again after `room_changed`. NACRE_NO_SPACE: refuse it. */
 NACRE_MUST_CHECK nacre_status nacre_wal_room(nacre_wal *wal, size_t payload_bytes);
 
+/* Whether the space that is on disk already would hold that much, even while the log is full. */
+bool nacre_wal_has_room_left(const nacre_wal *wal, size_t payload_bytes);
+
 /* True while the next segment cannot be prepared. What is left of the current one still takes votes, and entries
  * that were already accepted. The log keeps trying by itself. */
 bool nacre_wal_full(const nacre_wal *wal);
