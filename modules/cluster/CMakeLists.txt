@@ -8,4 +8,5 @@ nacre_module(cluster DESCRIPTION "A replicated state machine: Raft with its log,
 if(NACRE_TESTS)
   target_link_libraries(nacre_cluster_testing PUBLIC nacre_test_disk)
   target_include_directories(nacre_cluster_testing PUBLIC ${NACRE_ROOT}/modules/transport/tests)
+  target_compile_definitions(cluster_test_compatibility PRIVATE RECORDINGS="${CMAKE_CURRENT_SOURCE_DIR}/tests/recordings")
 endif()

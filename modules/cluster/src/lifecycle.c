@@ -24,7 +24,8 @@ void nacre_lifecycle_suspect(nacre_cluster *cluster, const nacre_error *error)
     }
     cluster->lifecycle.damaged = true;
     /* The member that the others are missing may be waiting for a snapshot, which only a sound leader can send. */
-    if (member_raft_state(cluster).transfer_to == 0 &&
+    nacre_raft_state state = member_raft_state(cluster);
+    if (state.role == NACRE_RAFT_LEADER && state.transfer_to == 0 &&
         nacre_raft_transfer(cluster->raft, 0, member_now_ms(cluster)) == NACRE_OK) {
         nacre_log(cluster->host.env, NACRE_WARN, "handing leadership over, because the checkpoint is damaged");
     }
