@@ -2,8 +2,9 @@
 
 import json
 
-import nacos_grpc
 import pytest
+
+import nacos_grpc
 from nacos_grpc import GROUP, eventually, instance
 
 JAVA_1X = {"User-Agent": "Nacos-Java-Client:v1.4.1"}
