@@ -118,6 +118,18 @@ size_t nacre_service_count(const nacre_service *service)
     return count;
 }
 
+static void count_rivals(nacre_standing *standing, const copy *first)
+{
+    for (const copy *held = first; held != NULL; held = held->next) {
+        const nacre_claim *claim = held->claim;
+        if (claim->kind == NACRE_CLAIM_LEASE && !claim->origin->own && is_healthy(held) &&
+            claim->stamp >= standing->own_lease->stamp) {
+            standing->live_rival_count += !claim->origin->silent;
+            standing->silent_rival_count += claim->origin->silent;
+        }
+    }
+}
+
 nacre_standing nacre_service_standing(const nacre_service *service, nacre_str address)
 {
     const copy *first = service != NULL ? nacre_map_get(&service->addresses, address) : NULL;
@@ -140,6 +152,9 @@ nacre_standing nacre_service_standing(const nacre_service *service, nacre_str ad
                 standing.beating_stamp = NACRE_MAX(standing.beating_stamp, claim->stamp);
             }
         }
+    }
+    if (standing.own_lease != NULL) {
+        count_rivals(&standing, first);
     }
     return standing;
 }

@@ -67,6 +67,38 @@ TEST(a_dead_members_lease_is_adopted_with_a_full_timeout_and_does_not_return)
     rig_close(r);
 }
 
+/* Beats every 5 s, from now on. */
+static void assert_stays_healthy(rig *r, size_t via, size_t seconds)
+{
+    for (size_t half = 0; half < 2 * seconds; half++) {
+        assert_true(half % 10 != 0 || naming_beat(r, via, 81));
+        rig_wait(r, 500);
+        assert_listed(r, via, "81");
+    }
+}
+
+TEST(a_stand_ins_copy_does_not_spoil_the_lease_when_its_owner_dies_again)
+{
+    for (size_t seconds = 6; seconds <= 26; seconds += 5) {
+        rig *r = rig_open(3, NULL);
+        naming_do(r, 0, &nacre_op_naming_register, NULL, 81);
+        size_t owner = holder_of_the_lease(r);
+        size_t via = (owner + 1) % 3;
+        rig_wait(r, 100);
+        rig_kill(r, owner);
+        assert_stays_healthy(r, via, 1);
+        rig_start(r, owner);
+        rig_wait(r, 2500);
+        assert_stays_healthy(r, via, seconds);
+        rig_kill(r, owner);
+        for (size_t second = 0; second < 10; second++) {
+            rig_wait(r, 1000);
+            assert_listed(r, via, "81");
+        }
+        rig_close(r);
+    }
+}
+
 TEST(a_removal_is_remembered_when_the_member_that_saw_it_restarts)
 {
     rig *r = rig_open(3, NULL);
@@ -133,6 +165,7 @@ int main(void)
         cmocka_unit_test(a_write_through_any_member_makes_one_lease_and_shows_at_once),
         cmocka_unit_test(a_member_without_a_majority_takes_the_lease_itself),
         cmocka_unit_test(a_dead_members_lease_is_adopted_with_a_full_timeout_and_does_not_return),
+        cmocka_unit_test(a_stand_ins_copy_does_not_spoil_the_lease_when_its_owner_dies_again),
         cmocka_unit_test(a_removal_is_remembered_when_the_member_that_saw_it_restarts),
         cmocka_unit_test(a_stopping_member_keeps_its_instances_and_passes_http_writes_on),
         cmocka_unit_test(probes_move_when_a_member_dies),

@@ -126,6 +126,9 @@ typedef struct nacre_standing {
     uint64_t removed_stamp;      /* of any marker */
     uint64_t deregistered_stamp; /* of any marker */
     uint64_t beating_stamp;      /* of the newest healthy lease in a live shard */
+    /* Healthy leases in other shards that are as new as `own_lease`. Any of them may be the one that gets the beats. */
+    size_t live_rival_count;
+    size_t silent_rival_count;
     /* Of the newest copy that only silent shards' markers hide. It would return if they expired before it. */
     uint64_t exposed_stamp;
 } nacre_standing;

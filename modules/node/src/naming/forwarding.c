@@ -95,8 +95,26 @@ void nacre_forward_release(nacre_node *node, void *state)
 static bool shows_here(nacre_naming *naming, const nacre_request *request, errand job)
 {
     nacre_standing standing = nacre_naming_standing(naming, &request->naming.service, &request->naming.instance);
-    bool leased = standing.lease != NULL && standing.lease->stamp >= job.stamp;
-    return leased || standing.deregistered_stamp >= job.stamp;
+    if (job.action == NACRE__NAMING__FORWARD__ACTION__REGISTER) {
+        return standing.lease != NULL && standing.lease->stamp == job.stamp;
+    }
+    return standing.lease == NULL && standing.deregistered_stamp >= job.stamp;
+}
+
+/* `newest_stamp` is the responsible member's reason for refusing, or 0. */
+static void run_instead(nacre_naming *naming, nacre_request *request, errand job, uint64_t newest_stamp)
+{
+    nacre_standing standing = nacre_naming_standing(naming, &request->naming.service, &request->naming.instance);
+    newest_stamp = NACRE_MAX(newest_stamp, standing.newest_stamp);
+    if (job.action != NACRE__NAMING__FORWARD__ACTION__BEAT && newest_stamp > job.stamp) {
+        /* The client's last request was stamped by a faster clock, and had not been seen here. This one is later. */
+        NACRE_MARK("naming.forward.stamped_again");
+        nacre_hybrid_clock_see(&naming->clock, newest_stamp, nacre_naming_time(naming));
+        job.stamp = nacre_naming_stamp(naming);
+    }
+    run_here(naming, request, job);
+    /* The client's next beat goes to the responsible member, which should know of this by then. */
+    nacre_distro_flush(naming->shards.distro);
 }
 
 void nacre_forward_answered(nacre_node *node, nacre_request *request, const nacre_answer *answers, size_t count)
@@ -112,20 +130,12 @@ void nacre_forward_answered(nacre_node *node, nacre_request *request, const nacr
     } else {
         NACRE_MARK("naming.forward.failed");
     }
-    if (outcome.newest_stamp > job.stamp) {
-        /* The client's last request was stamped by a faster clock, and has not been seen here. This one is later. */
-        NACRE_MARK("naming.forward.stamped_again");
-        nacre_hybrid_clock_see(&naming->clock, outcome.newest_stamp, nacre_naming_time(naming));
-        job.stamp = nacre_naming_stamp(naming);
-    }
     if (outcome.done && job.action == NACRE__NAMING__FORWARD__ACTION__BEAT) {
         reply_to_beat(naming, request, true, outcome.beat_interval_ms);
     } else if (outcome.done && (naming->shards.frozen || shows_here(naming, request, job))) {
         nacre_request_reply(node, request, NULL);
     } else {
-        run_here(naming, request, job);
-        /* The client's next beat goes to the responsible member, which should know of this by then. */
-        nacre_distro_flush(naming->shards.distro);
+        run_instead(naming, request, job, outcome.newest_stamp);
     }
 }
 

@@ -12,6 +12,8 @@ typedef struct lease {
     nacre_timer timer; /* a beat does not move it: it fires at the old deadline and then finds out */
     uint64_t due_ms;
     uint64_t renewed_ms;
+    size_t silent_rival_count; /* when last compared */
+    bool reprieved;            /* the timer is waiting for one more beat, after a pause */
     nacre_link link;
 } lease;
 
@@ -33,6 +35,7 @@ static uint64_t removal_ms(const lease *held, nacre_lease_terms terms)
 static void schedule(lease *held)
 {
     nacre_lease_terms terms = terms_of(held->naming, held->claim);
+    held->reprieved = false;
     held->due_ms = removal_ms(held, terms);
     if (nacre_claim_instance(held->claim, 0).healthy) {
         held->due_ms = NACRE_MIN(held->due_ms, held->renewed_ms + terms.unhealthy_after_ms);
@@ -74,24 +77,30 @@ static void on_due(nacre_timer *timer)
         return;
     }
     uint64_t now_ms = nacre_loop_now_ms(naming->loop);
-    if (now_ms >= held->due_ms + PAUSE_MS_MIN) {
-        NACRE_MARK("naming.lease.forgives_pause");
-        held->renewed_ms = now_ms;
-    }
     const nacre_claim *claim = held->claim;
     const nacre_service_name *name = nacre_service_name_of(claim->service);
     nacre_instance instance = nacre_claim_instance(claim, 0);
     nacre_lease_terms terms = terms_of(naming, claim);
-    if (now_ms >= removal_ms(held, terms)) {
+    held->reprieved = !held->reprieved && now_ms >= held->due_ms + PAUSE_MS_MIN;
+    if (held->reprieved) {
+        NACRE_MARK("naming.lease.forgives_pause");
+        held->due_ms = now_ms + terms.beat_interval_ms + PAUSE_MS_MIN;
+        nacre_timer_start_at(naming->loop, timer, held->due_ms);
+    } else if (now_ms >= removal_ms(held, terms)) {
         /* This says only that no beat came here. It must not touch another live member's lease. */
         nacre_marker_leave(naming, name, &instance, claim->stamp,
                            NACRE_MUTANT("removes-foreign-records") ? claim->stamp : 0);
         nacre_lease_drop(naming, claim);
-    } else if (instance.healthy && now_ms >= held->renewed_ms + terms.unhealthy_after_ms) {
+    } else if (!instance.healthy || now_ms < held->renewed_ms + terms.unhealthy_after_ms) {
+        schedule(held);
+    } else if (nacre_naming_standing(naming, name, &instance).live_rival_count > 0 &&
+               nacre_shards_responsible(naming, &instance) != naming->shards.self) {
+        /* Kept as unhealthy, this copy would hide the other as soon as that member stopped. */
+        NACRE_MARK("naming.lease.handed_over");
+        nacre_lease_drop(naming, claim);
+    } else {
         instance.healthy = false;
         rewrite(held, name, &instance, claim->stamp);
-    } else {
-        schedule(held);
     }
 }
 
@@ -154,6 +163,20 @@ void nacre_lease_adopt(nacre_naming *naming, const nacre_standing *standing)
     const nacre_claim *orphan = standing->lease;
     nacre_instance instance = nacre_claim_instance(orphan, 0);
     grant(naming, standing->own_lease, nacre_service_name_of(orphan->service), &instance, orphan->stamp);
+}
+
+void nacre_lease_compare(nacre_naming *naming, const nacre_standing *standing)
+{
+    const nacre_claim *own = standing->own_lease;
+    lease *held = own->user;
+    bool rival_fell_silent = standing->silent_rival_count > held->silent_rival_count;
+    held->silent_rival_count = standing->silent_rival_count;
+    if (rival_fell_silent) {
+        NACRE_MARK("naming.lease.taken_back");
+        nacre_instance instance = nacre_claim_instance(own, 0);
+        instance.healthy = true;
+        grant(naming, own, nacre_service_name_of(own->service), &instance, own->stamp);
+    }
 }
 
 void nacre_leases_free(nacre_naming *naming)

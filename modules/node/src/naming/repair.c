@@ -26,6 +26,8 @@ static void mend(nacre_naming *naming, nacre_service *service, nacre_str address
         /* Hidden for now, but a lease can be longer than a marker lasts. */
         NACRE_MARK("naming.lease.deregistered_elsewhere");
         nacre_lease_drop(naming, standing.own_lease);
+    } else if (standing.own_lease != NULL) {
+        nacre_lease_compare(naming, &standing);
     }
     /* This member's copy ran out only because the beats went to another. If that one falls silent, the marker would
      * hide a live instance. */

@@ -170,6 +170,10 @@ bool nacre_lease_beat(nacre_naming *naming, const nacre_service_name *name, cons
 /* Takes over the lease that `standing` shows, with its stamp and health, and a full timeout. */
 void nacre_lease_adopt(nacre_naming *naming, const nacre_standing *standing);
 
+/* Notes what other members hold beside `standing->own_lease`. If one that may have had the beats has fallen silent,
+ * the lease gets a full timeout. */
+void nacre_lease_compare(nacre_naming *naming, const nacre_standing *standing);
+
 /* Gives up one of this member's leases, and leaves no marker. */
 void nacre_lease_drop(nacre_naming *naming, const nacre_claim *claim);
 void nacre_leases_free(nacre_naming *naming);
