@@ -1,0 +1,16 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/(disk|tests)/[^/]*$")
+add_library(nacre_simulator OBJECT ${sources})
+target_compile_definitions(nacre_simulator PUBLIC _GNU_SOURCE)
+target_include_directories(nacre_simulator PUBLIC .)
+target_link_libraries(nacre_simulator PUBLIC nacre_api_sim nacre_sim_disk)
+
+add_executable(nacre-sim main.c)
+target_link_libraries(nacre-sim PRIVATE nacre_simulator)
+set_target_properties(nacre-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+file(GLOB programs CONFIGURE_DEPENDS tests/test_*.c)
+foreach(program IN LISTS programs)
+  get_filename_component(name ${program} NAME_WE)
+  nacre_test(sim_${name} SOURCES ${program} LINK nacre_simulator)
+endforeach()

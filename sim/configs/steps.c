@@ -1,0 +1,222 @@
+/* Single calls, for scenarios and for the liveness phase. */
+#include <inttypes.h>
+
+#include "configs/model.h"
+#include "steps/steps.h"
+
+#define OUTCOME_WORDS "(unknown|ok|conflict|not-applied|failure)" /* as sim_outcome has them, and any but ok */
+
+enum {
+    ANY_FAILURE = SIM_NOT_APPLIED + 1,
+    RETRY_MS = 50,
+    ROUND_TRIPS_MAX = 100000,
+};
+
+static void on_finished(sim_caller *caller)
+{
+    sim_caller_disconnect(caller);
+}
+
+static sim_configs *configs_of(const sim_world *world)
+{
+    return sim_part_state(world, &sim_configs_part);
+}
+
+static sim_caller *new_caller(sim_world *world, sim_wire wire)
+{
+    sim_configs *configs = configs_of(world);
+    sim_caller *caller = nacre_arena_alloc(&configs->arena, sizeof *caller);
+    *caller = (sim_caller){.name = "the plan", .wire = wire, .finished = on_finished};
+    sim_caller_open(caller, configs);
+    return caller;
+}
+
+static bool is_idle(void *caller)
+{
+    return !((sim_caller *)caller)->busy;
+}
+
+static const sim_call *complete(sim_caller *caller, sim_member *member, sim_call call)
+{
+    if (!caller->configs->world->verdict->broken) {
+        sim_caller_call(caller, member, call);
+        sim_world_run(caller->configs->world, SIM_CLIENT_TIMEOUT_MS, is_idle, caller);
+    }
+    return &caller->call;
+}
+
+/* NULL, with the run failed, if the argument names nobody just now. */
+static sim_member *member_for(sim_world *world, const sim_step *step, size_t argument)
+{
+    sim_member *member = sim_world_next(world, sim_step_members(world, step, argument, 0), NULL);
+    if (member == NULL) {
+        sim_breach(world->verdict, "expectation", SIM_ABOUT_ANYTHING, "line %u: there is no such member now",
+                   step->line);
+    }
+    return member;
+}
+
+static const sim_value *value_of(sim_world *world, sim_argument argument)
+{
+    bool absent = !argument.given || nacre_str_equal_fold(argument.text, NACRE_STR("nothing"));
+    return absent ? NULL : sim_configs_value(configs_of(world), argument.text);
+}
+
+static sim_wire wire_of(sim_argument argument)
+{
+    return argument.given ? (sim_wire)argument.number : SIM_WIRE_TYPED_1X;
+}
+
+static void disappoint(sim_world *world, const sim_step *step, const sim_call *call)
+{
+    bool shows = call->kind == SIM_READ && call->outcome == SIM_DONE;
+    nacre_str result = shows ? sim_value_brief(call->value) : nacre_str_of(sim_outcome_name(call->outcome));
+    sim_breach(world->verdict, "expectation", SIM_ABOUT_ANYTHING, "line %u: \"%.*s\", but the answer is %.*s%s",
+               step->line, NACRE_SHOW(step->text), NACRE_SHOW(result), call->stale ? ", stale" : "");
+}
+
+/* Every step here starts with a member and a key. */
+static sim_call call_of(sim_world *world, const sim_step *step, sim_call_kind kind)
+{
+    return (sim_call){.kind = kind, .key = sim_configs_key(configs_of(world), step->arguments[1].text)};
+}
+
+/* The wire is the argument at `wire`, and the expected outcome the next. */
+static void write_and_check(sim_world *world, const sim_step *step, sim_call call, size_t wire)
+{
+    sim_member *member = member_for(world, step, 0);
+    const sim_call *ended = complete(new_caller(world, wire_of(step->arguments[wire])), member, call);
+    sim_argument expected = step->arguments[wire + 1];
+    if (expected.given && (expected.number == ANY_FAILURE ? ended->outcome == SIM_DONE
+                                                          : ended->outcome != (sim_outcome)expected.number)) {
+        disappoint(world, step, ended);
+    }
+}
+
+static sim_call publish_of(sim_world *world, const sim_step *step)
+{
+    sim_call call = call_of(world, step, SIM_PUBLISH);
+    call.value = sim_configs_value(configs_of(world), step->arguments[2].text);
+    call.expected = value_of(world, step->arguments[3]);
+    return call;
+}
+
+static void run_publish(sim_world *world, const sim_step *step)
+{
+    write_and_check(world, step, publish_of(world, step), 4);
+}
+
+static void run_delete(sim_world *world, const sim_step *step)
+{
+    write_and_check(world, step, call_of(world, step, SIM_REMOVE), 2);
+}
+
+static void send_call(sim_world *world, const sim_step *step, sim_call call)
+{
+    SIM_EACH_MEMBER (member, world, sim_step_members(world, step, 0, 0)) {
+        sim_caller_call(new_caller(world, SIM_WIRE_TYPED_1X), member, call);
+    }
+}
+
+static void run_send_publish(sim_world *world, const sim_step *step)
+{
+    send_call(world, step, publish_of(world, step));
+}
+
+static void run_send_read(sim_world *world, const sim_step *step)
+{
+    send_call(world, step, call_of(world, step, SIM_READ));
+}
+
+static void run_read(sim_world *world, const sim_step *step)
+{
+    sim_member *member = member_for(world, step, 0);
+    sim_caller *caller = new_caller(world, wire_of(step->arguments[2]));
+    const sim_call *call = complete(caller, member, call_of(world, step, SIM_READ));
+    sim_argument expected = step->arguments[3];
+    bool as_expected = nacre_str_equal_fold(expected.text, NACRE_STR("failure"))
+                           ? call->outcome != SIM_DONE
+                           : call->outcome == SIM_DONE && call->value == value_of(world, expected) &&
+                                 call->stale == step->arguments[4].given;
+    if (expected.given && !as_expected) {
+        disappoint(world, step, call);
+    }
+}
+
+/* Whether a new value, published via one member, is then read unmarked via another. */
+static bool make_round_trip(sim_caller *caller, sim_key *key, sim_member *from, sim_member *to)
+{
+    sim_configs *configs = caller->configs;
+    const sim_value *value =
+        sim_configs_value(configs, nacre_arena_printf(&configs->arena, "trip-%" PRIu32, configs->values.count));
+    if (complete(caller, from, (sim_call){.kind = SIM_PUBLISH, .key = key, .value = value})->outcome != SIM_DONE) {
+        return false;
+    }
+    const sim_call *read = complete(caller, to, (sim_call){.kind = SIM_READ, .key = key});
+    return read->outcome == SIM_DONE && !read->stale && read->value == value;
+}
+
+static nacre_status check_round_trips(const sim_step *step, nacre_error *error)
+{
+    return step->arguments[0].number <= ROUND_TRIPS_MAX
+               ? NACRE_OK
+               : nacre_fail(error, NACRE_INVALID, "at most %d round trips", ROUND_TRIPS_MAX);
+}
+
+static void run_round_trips(sim_world *world, const sim_step *step)
+{
+    sim_caller *caller = new_caller(world, SIM_WIRE_TYPED_1X);
+    sim_key *key = sim_configs_key(caller->configs, step->arguments[1].text);
+    for (uint64_t i = 0; i < step->arguments[0].number && !world->verdict->broken; i++) {
+        sim_member *from = member_for(world, step, 2);
+        sim_member *to = member_for(world, step, 3);
+        if (!make_round_trip(caller, key, from, to)) {
+            disappoint(world, step, &caller->call);
+        }
+    }
+}
+
+static void run_expect_progress(sim_world *world, const sim_step *step)
+{
+    sim_caller *caller = new_caller(world, SIM_WIRE_TYPED_1X);
+    sim_key *key = sim_configs_key(caller->configs, NACRE_STR("progress"));
+    uint64_t limit_ms = step->arguments[0].number;
+    uint64_t end_ms = world->now_ms + limit_ms;
+    SIM_EACH_MEMBER (member, world, world->repaired) {
+        while (!world->verdict->broken && member->enlisted && !member->leaving &&
+               !make_round_trip(caller, key, member, member)) {
+            if (world->now_ms >= end_ms) {
+                sim_breach(world->verdict, "progress", SIM_ABOUT_ANYTHING,
+                           "a majority has been healthy for %" PRIu64 " ms, yet n%u cannot store and read a config",
+                           limit_ms, member->number);
+            }
+            sim_world_run(world, RETRY_MS, NULL, NULL);
+        }
+    }
+}
+
+static void run_expect_listener(sim_world *world, const sim_step *step)
+{
+    const sim_value *const *held = sim_listener_held(configs_of(world), step->arguments[0].text);
+    if (held == NULL) {
+        sim_breach(world->verdict, "expectation", 0, "line %u: there is no such listener", step->line);
+    } else if (*held != value_of(world, step->arguments[1])) {
+        disappoint(world, step, &(sim_call){.kind = SIM_READ, .outcome = SIM_DONE, .value = *held});
+    }
+}
+
+const sim_verb sim_config_verbs[] = {
+    {"publish via <member> <key> = <value> [if <value>] [over " SIM_WIRE_WORDS "] [expect " OUTCOME_WORDS "]",
+     run_publish, NULL, true},
+    {"delete via <member> <key> [over " SIM_WIRE_WORDS "] [expect " OUTCOME_WORDS "]", run_delete, NULL, true},
+    {"read via <member> <key> [over " SIM_WIRE_WORDS "] [expect <value>] [(stale)]", run_read, NULL, true},
+    {"send publish via <members> <key> = <value> [if <value>]", run_send_publish, NULL, false},
+    {"send read via <members> <key>", run_send_read, NULL, false},
+    {"client <name> " SIM_WIRE_WORDS " on <keys> every <duration> [via <members>] [(reading|writing)]",
+     sim_writer_start, NULL, false},
+    {"listener <name> " SIM_WIRE_WORDS " on <key> [via <members>] [(slow)]", sim_listener_start, NULL, false},
+    {"expect <number> round trips of <key> from <member> to <member>", run_round_trips, check_round_trips, true},
+    {"expect progress within <duration>", run_expect_progress, NULL, true},
+    {"expect listener <name> holds <value>", run_expect_listener, NULL, false},
+    {0},
+};

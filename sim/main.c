@@ -1,0 +1,152 @@
+#include <getopt.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "draft/draft.h"
+
+static const char USAGE[] =
+    "Runs Nacre's production code on virtual time, among faults that a seed decides.\n"
+    "\n"
+    "  nacre-sim run --seed N [--trace]          one run, with every event if traced\n"
+    "  nacre-sim run --seeds A..B [--jobs J]     many runs, both ends included\n"
+    "  nacre-sim run --scenario FILE [--seed N]  a scripted run\n"
+    "  nacre-sim plan --seed N                   the scenario that a seed stands for\n"
+    "  nacre-sim steps                           the steps and settings of a scenario\n"
+    "  nacre-sim mutants [--seeds A..B]          plants each known fault, and shows which rule catches it\n"
+    "\n"
+    "  --json         with run or mutants: the last line is one JSON object\n"
+    "  --mutant NAME  with run or mutants: plants this fault\n"
+    "\n"
+    "Exits with 0 if every rule held, 1 if one broke or a fault escaped, and 2 for a wrong call or scenario.\n";
+
+static const struct option FLAGS[] = {
+    {"seed", required_argument, NULL, 's'},   {"seeds", required_argument, NULL, 'r'},
+    {"jobs", required_argument, NULL, 'j'},   {"scenario", required_argument, NULL, 'f'},
+    {"mutant", required_argument, NULL, 'm'}, {"json", no_argument, NULL, 'o'},
+    {"trace", no_argument, NULL, 't'},        {0},
+};
+
+static int print_plan(const sim_options *options)
+{
+    if (!options->has_seeds) {
+        return sim_misused("plan needs --seed N");
+    }
+    nacre_buf text = {0};
+    sim_draft_plan(options->first, &text);
+    printf("%.*s", NACRE_SHOW(nacre_buf_str(&text)));
+    nacre_buf_free(&text);
+    return SIM_EXIT_HELD;
+}
+
+static int print_steps(const sim_options *options)
+{
+    (void)options;
+    for (const sim_verb *const *table = sim_verbs; *table != NULL; table++) {
+        for (const sim_verb *verb = *table; verb->pattern != NULL; verb++) {
+            puts(verb->pattern);
+        }
+        putchar('\n');
+    }
+    nacre_buf text = {0};
+    sim_settings_describe(&text);
+    printf("For `set`, with their defaults:\n%.*s", NACRE_SHOW(nacre_buf_str(&text)));
+    nacre_buf_free(&text);
+    return SIM_EXIT_HELD;
+}
+
+static int print_usage(const sim_options *options)
+{
+    (void)options;
+    printf("%s", USAGE);
+    return SIM_EXIT_HELD;
+}
+
+typedef struct command {
+    const char *name;
+    const char *flags; /* by their letters in FLAGS */
+    int (*run)(const sim_options *options);
+} command;
+
+static const command COMMANDS[] = {
+    {"run", "srjfmot", sim_command_run}, {"mutants", "rjmo", sim_command_mutants},
+    {"plan", "s", print_plan},           {"steps", "", print_steps},
+    {"help", "", print_usage},           {"--help", "", print_usage},
+};
+
+static int take_seeds(sim_options *options, const char *value, bool range)
+{
+    nacre_str first = nacre_str_of(value);
+    nacre_str last = first;
+    if (options->has_seeds) {
+        return sim_misused("give one --seed or --seeds");
+    }
+    options->has_seeds = (!range || nacre_str_cut(first, NACRE_STR(".."), &first, &last)) &&
+                         nacre_str_to_u64(first, &options->first) && nacre_str_to_u64(last, &options->last) &&
+                         options->first <= options->last;
+    if (!options->has_seeds) {
+        return range ? sim_misused("--seeds takes a rising range such as 1..1000, not \"%s\"", value)
+                     : sim_misused("--seed takes a whole number below 2^64, not \"%s\"", value);
+    }
+    return SIM_EXIT_HELD;
+}
+
+static int take_flag(sim_options *options, int flag, const char *value)
+{
+    uint64_t jobs = 0;
+    switch (flag) {
+    case 's':
+    case 'r':
+        return take_seeds(options, value, flag == 'r');
+    case 'j':
+        if (!nacre_str_to_u64(nacre_str_of(value), &jobs) || jobs == 0 || jobs > SIM_JOBS_MAX) {
+            return sim_misused("--jobs takes 1 to %d, not \"%s\"", SIM_JOBS_MAX, value);
+        }
+        options->jobs = (unsigned)jobs;
+        break;
+    case 'f':
+        options->scenario = value;
+        break;
+    case 'm':
+        if (!sim_mutant_exists(value)) {
+            return sim_misused("there is no mutant \"%s\"; `nacre-sim mutants` shows their names", value);
+        }
+        options->mutant = value;
+        break;
+    default:
+        *(flag == 'o' ? &options->json : &options->trace) = true;
+    }
+    return SIM_EXIT_HELD;
+}
+
+static int run_command(const command *chosen, int count, char **words)
+{
+    sim_options options = {.program = words[0], .jobs = 1};
+    optind = 2;
+    for (int flag, at = optind; (flag = getopt_long(count, words, "+:", FLAGS, NULL)) != -1; at = optind) {
+        if (flag == ':') {
+            return sim_misused("%s needs a value", words[at]);
+        }
+        if (strchr(chosen->flags, flag) == NULL) {
+            return sim_misused("%s does not take %s; see `nacre-sim help`", chosen->name, words[at]);
+        }
+        if (take_flag(&options, flag, optarg) != SIM_EXIT_HELD) {
+            return SIM_EXIT_MISUSED;
+        }
+    }
+    return optind < count ? sim_misused("%s does not take \"%s\"; see `nacre-sim help`", chosen->name, words[optind])
+                          : chosen->run(&options);
+}
+
+int main(int count, char **words)
+{
+    if (count < 2) {
+        (void)fputs(USAGE, stderr);
+        return SIM_EXIT_MISUSED;
+    }
+    for (size_t i = 0; i < NACRE_COUNT(COMMANDS); i++) {
+        if (strcmp(words[1], COMMANDS[i].name) == 0) {
+            return run_command(&COMMANDS[i], count, words);
+        }
+    }
+    return sim_misused("there is no command \"%s\"; see `nacre-sim help`", words[1]);
+}

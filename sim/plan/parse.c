@@ -1,0 +1,301 @@
+#include "plan/plan.h"
+
+#include <nacre/buf.h>
+
+enum {
+    DURATION_MS_MAX = 24 * 60 * 60 * 1000
+};
+
+/* One attempt to read a line as one verb. */
+typedef struct attempt {
+    sim_step step;
+    nacre_str rest; /* of the line */
+    size_t argument;
+    nacre_str wanted; /* the part of the pattern that failed; empty if the line went on after the pattern */
+    nacre_str inner;
+} attempt;
+
+static const struct {
+    const char *word;
+    sim_members members;
+} MEMBER_WORDS[] = {
+    {"leader", SIM_THE_LEADER}, {"follower", SIM_A_FOLLOWER}, {"any", SIM_ANY_ONE}, {"all", SIM_ALL}, {"it", SIM_IT},
+    {"rest", SIM_REST},
+};
+
+static const struct {
+    const char *placeholder;
+    const char *meaning;
+} MEANINGS[] = {
+    {"<member>", "a member (n1 to n8, leader, follower, any, all, it or rest)"},
+    {"<members>", "members (n1 to n8, leader, follower, any, all, it or rest)"},
+    {"<duration>", "a duration of at most a day, such as 250ms or 3s"},
+    {"<percent>", "a share from 0% to 100%"},
+    {"<number>", "a whole number"},
+    {"", "the end of the line"},
+};
+
+nacre_str sim_take_word(nacre_str *rest)
+{
+    nacre_str text = nacre_str_trim(*rest);
+    size_t size = 0;
+    while (size < text.size && text.data[size] != ' ' && text.data[size] != '\t') {
+        size++;
+    }
+    *rest = nacre_str_slice(text, size, text.size);
+    return nacre_str_slice(text, 0, size);
+}
+
+static bool parse_with_unit(nacre_str word, nacre_str unit, uint64_t max, uint64_t *number)
+{
+    if (word.size <= unit.size) {
+        return false;
+    }
+    size_t digits = word.size - unit.size;
+    return nacre_str_equal_fold(nacre_str_slice(word, digits, word.size), unit) &&
+           nacre_str_to_u64(nacre_str_slice(word, 0, digits), number) && *number <= max;
+}
+
+bool sim_parse_duration(nacre_str word, uint64_t *duration_ms)
+{
+    if (parse_with_unit(word, NACRE_STR("s"), DURATION_MS_MAX / 1000, duration_ms)) {
+        *duration_ms *= 1000;
+        return true;
+    }
+    return parse_with_unit(word, NACRE_STR("ms"), DURATION_MS_MAX, duration_ms);
+}
+
+/* 0 for any other word. */
+static sim_members parse_member(nacre_str word)
+{
+    if (word.size == 2 && (word.data[0] == 'n' || word.data[0] == 'N') && word.data[1] >= '1' &&
+        word.data[1] < '1' + SIM_MEMBERS_MAX) {
+        return 1U << (word.data[1] - '1');
+    }
+    for (size_t i = 0; i < NACRE_COUNT(MEMBER_WORDS); i++) {
+        if (nacre_str_equal_fold(word, nacre_str_of(MEMBER_WORDS[i].word))) {
+            return MEMBER_WORDS[i].members;
+        }
+    }
+    return 0;
+}
+
+static bool take_members(nacre_str *rest, bool several, uint64_t *members)
+{
+    *members = 0;
+    do {
+        nacre_str after = *rest;
+        sim_members member = parse_member(sim_take_word(&after));
+        if (member == 0) {
+            break;
+        }
+        *members |= member;
+        *rest = after;
+    } while (several);
+    return *members != 0;
+}
+
+static bool parse_choice(nacre_str choices, nacre_str word, uint64_t *position)
+{
+    choices = nacre_str_slice(choices, 1, choices.size - 1);
+    nacre_str choice;
+    for (*position = 0; nacre_str_next(&choices, '|', &choice); ++*position) {
+        if (nacre_str_equal_fold(choice, word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_argument(attempt *a, nacre_str part, nacre_str *rest, sim_argument *argument)
+{
+    if (nacre_str_starts_with(part, NACRE_STR("<member"))) {
+        bool found = take_members(rest, nacre_str_is(part, "<members>"), &argument->number);
+        a->step.named |= (sim_members)argument->number;
+        return found;
+    }
+    if (nacre_str_is(part, "<text>") || nacre_str_is(part, "<step>")) {
+        argument->text = nacre_str_trim(*rest);
+        a->inner = nacre_str_is(part, "<step>") ? argument->text : a->inner;
+        *rest = nacre_str_slice(*rest, rest->size, rest->size);
+        return argument->text.size > 0;
+    }
+    nacre_str word = argument->text = sim_take_word(rest);
+    if (part.data[0] == '(') {
+        return parse_choice(part, word, &argument->number);
+    }
+    if (nacre_str_is(part, "<duration>")) {
+        return sim_parse_duration(word, &argument->number);
+    }
+    if (nacre_str_is(part, "<percent>")) {
+        return parse_with_unit(word, NACRE_STR("%"), 100, &argument->number);
+    }
+    return nacre_str_is(part, "<number>") ? nacre_str_to_u64(word, &argument->number) : word.size > 0;
+}
+
+static bool is_argument(nacre_str part)
+{
+    return part.data[0] == '<' || part.data[0] == '(';
+}
+
+/* Consumes nothing if the line does not go on as `part` of the pattern says. */
+static bool take_part(attempt *a, nacre_str part)
+{
+    nacre_str rest = a->rest;
+    if (is_argument(part)) {
+        NACRE_ASSERT(a->argument < SIM_ARGUMENTS_MAX);
+        sim_argument argument = {.given = true};
+        if (!take_argument(a, part, &rest, &argument)) {
+            return false;
+        }
+        a->step.arguments[a->argument] = argument;
+    } else if (!nacre_str_equal_fold(sim_take_word(&rest), part)) {
+        return false;
+    }
+    a->rest = rest;
+    return true;
+}
+
+static bool match(attempt *a)
+{
+    nacre_str pattern = nacre_str_of(a->step.verb->pattern);
+    bool skipping = false;
+    for (nacre_str part; (part = sim_take_word(&pattern)).size > 0;) {
+        bool opens = part.data[0] == '[';
+        bool closes = part.data[part.size - 1] == ']';
+        part = nacre_str_slice(part, opens, part.size - closes);
+        if (!skipping && !take_part(a, part)) {
+            if (!opens) {
+                a->wanted = part;
+                return false;
+            }
+            skipping = true;
+        }
+        a->argument += is_argument(part);
+        skipping = skipping && !closes;
+    }
+    return nacre_str_trim(a->rest).size == 0;
+}
+
+static bool starts_verb(const sim_verb *verb, nacre_str word)
+{
+    return (verb->pattern[0] | ' ') == (word.data[0] | ' ') &&
+           nacre_str_equal_fold(word, nacre_str_at(verb->pattern, strcspn(verb->pattern, " ")));
+}
+
+static nacre_status explain(const attempt *closest, const sim_verb *const *verbs, nacre_str first, nacre_error *error)
+{
+    nacre_str rest = closest->rest;
+    nacre_str found = sim_take_word(&rest);
+    nacre_str wanted = closest->wanted;
+    for (size_t i = 0; i < NACRE_COUNT(MEANINGS); i++) {
+        if (nacre_str_is(closest->wanted, MEANINGS[i].placeholder)) {
+            wanted = nacre_str_of(MEANINGS[i].meaning);
+        }
+    }
+    nacre_buf text = {0};
+    nacre_buf_printf(&text, "expected %.*s, but found ", NACRE_SHOW(wanted));
+    if (found.size > 0) {
+        nacre_buf_printf(&text, "\"%.*s\"", NACRE_SHOW(found));
+    } else {
+        nacre_buf_add_text(&text, "the end of the line");
+    }
+    const char *joint = "; write";
+    for (; *verbs != NULL; verbs++) {
+        for (const sim_verb *verb = *verbs; verb->pattern != NULL; verb++) {
+            if (starts_verb(verb, first)) {
+                nacre_buf_printf(&text, "%s\n    %s", joint, verb->pattern);
+                joint = "";
+            }
+        }
+    }
+    nacre_fail(error, NACRE_INVALID, "%.*s", NACRE_SHOW(nacre_buf_str(&text)));
+    nacre_buf_free(&text);
+    return NACRE_INVALID;
+}
+
+/* On success, `*inner` is the text of the step's <step>, or empty. */
+static nacre_status parse_step(sim_step *step, const sim_verb *const *verbs, nacre_str *inner, nacre_error *error)
+{
+    nacre_str rest = step->text;
+    nacre_str first = sim_take_word(&rest);
+    attempt closest = {0};
+    for (const sim_verb *const *table = verbs; *table != NULL; table++) {
+        for (const sim_verb *verb = *table; verb->pattern != NULL; verb++) {
+            if (!starts_verb(verb, first)) {
+                continue;
+            }
+            attempt a = {.step = {.verb = verb, .line = step->line, .text = step->text}, .rest = step->text};
+            if (match(&a)) {
+                *step = a.step;
+                *inner = a.inner;
+                return verb->check != NULL ? verb->check(step, error) : NACRE_OK;
+            }
+            if (closest.step.verb == NULL || a.rest.size < closest.rest.size) {
+                closest = a;
+            }
+        }
+    }
+    if (closest.step.verb == NULL) {
+        return nacre_fail(error, NACRE_INVALID, "no step starts with \"%.*s\"; `nacre-sim steps` lists them",
+                          NACRE_SHOW(first));
+    }
+    return explain(&closest, verbs, first, error);
+}
+
+static nacre_status parse_line(sim_plan *plan, nacre_str text, unsigned line, const sim_verb *const *verbs,
+                               nacre_error *error)
+{
+    if (!nacre_utf8_valid(text) || memchr(text.data, '\0', text.size) != NULL) {
+        return nacre_fail(error, NACRE_INVALID, "this is not UTF-8 text; save the file as UTF-8");
+    }
+    for (sim_step *outer = NULL; text.size > 0;) {
+        sim_step *step = nacre_arena_alloc(&plan->arena, sizeof *step);
+        *step = (sim_step){.line = line, .text = text};
+        nacre_status status = parse_step(step, verbs, &text, error);
+        if (status != NACRE_OK) {
+            return status;
+        }
+        if (outer == NULL && (step->named & SIM_IT) != 0) {
+            return nacre_fail(error, NACRE_INVALID, "\"it\" means a member only in a step that follows `after`");
+        }
+        if (outer == NULL) {
+            NACRE_APPEND(&plan->steps, step);
+        } else if (step->verb->waits) {
+            return nacre_fail(error, NACRE_INVALID, "\"%.*s\" lets time pass, so it needs a line of its own",
+                              NACRE_SHOW(step->text));
+        } else {
+            outer->inner = step;
+        }
+        outer = step;
+    }
+    return NACRE_OK;
+}
+
+nacre_status sim_plan_parse(sim_plan *plan, nacre_str text, const sim_verb *const *verbs, nacre_error *error)
+{
+    const nacre_str byte_order_mark = NACRE_STR("\xEF\xBB\xBF");
+    if (nacre_str_starts_with(text, byte_order_mark)) {
+        text = nacre_str_slice(text, byte_order_mark.size, text.size);
+    }
+    text = nacre_arena_copy(&plan->arena, text);
+    char line_end = memchr(text.data, '\n', text.size) != NULL ? '\n' : '\r';
+    nacre_str line;
+    for (unsigned number = 1; nacre_str_next(&text, line_end, &line); number++) {
+        nacre_str comment;
+        (void)nacre_str_cut(line, NACRE_STR("#"), &line, &comment);
+        line = nacre_str_trim(line);
+        nacre_error cause;
+        if (line.size > 0 && parse_line(plan, line, number, verbs, &cause) != NACRE_OK) {
+            return nacre_fail(error, cause.status, "line %u: %s", number, cause.message);
+        }
+    }
+    return NACRE_OK;
+}
+
+void sim_plan_free(sim_plan *plan)
+{
+    free(plan->steps.items);
+    nacre_arena_free(&plan->arena);
+    *plan = (sim_plan){0};
+}
