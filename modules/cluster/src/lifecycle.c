@@ -53,8 +53,10 @@ void nacre_cluster_stop(nacre_cluster *cluster)
 /* Only a committed roster counts, so the cluster has already stopped relying on this member. */
 static void heed_departure(nacre_cluster *cluster)
 {
-    const nacre_departure *departure = nacre_roster_departure(&cluster->membership.committed, cluster->identity.id);
-    if (departure == NULL) {
+    const nacre_roster *roster = &cluster->membership.committed;
+    const nacre_departure *departure = nacre_roster_departure(roster, cluster->identity.id);
+    bool before_recovery = cluster->identity.recovered && roster->recovered_as != cluster->identity.cluster_id;
+    if (departure == NULL || before_recovery) {
         return;
     }
     if (!departure->dismissed) {

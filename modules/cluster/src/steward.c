@@ -36,10 +36,24 @@ static void follow_moves(draft *next)
     }
 }
 
+/* The seat that a newcomer had before: the one that it names, or a vanished learner's at its address. */
+static const nacre_seat *former_seat(const draft *next, const nacre_contact *contact)
+{
+    const nacre_seat *named = nacre_roster_seat(&next->roster, contact->presence->former_id);
+    for (size_t i = 0; i < next->roster.count && named == NULL; i++) {
+        const nacre_seat *seat = &next->roster.seats[i];
+        if (!seat->voter && nacre_place_equal(&seat->place, &contact->place) &&
+            seat->id != next->cluster->identity.id && nacre_contacts_find(next->cluster, seat->id) == NULL) {
+            return seat;
+        }
+    }
+    return named;
+}
+
 static void seat_newcomer(draft *next, const nacre_contact *contact)
 {
     nacre_seat seat = {.id = contact->id, .place = contact->place};
-    const nacre_seat *former = nacre_roster_seat(&next->roster, contact->presence->former_id);
+    const nacre_seat *former = former_seat(next, contact);
     if (former != NULL) {
         seat.replaces = former->voter ? former->id : former->replaces;
         if (!former->voter) {
@@ -95,21 +109,24 @@ static void raise_version(draft *next)
 /* Whether an empty member came to enlarge the cluster, and not in the place of one that lost its disk. */
 static bool adds_a_voter(const nacre_roster *roster, const nacre_contact *learner)
 {
-    if (!learner->presence->join) {
-        return learner->presence->listed_count > nacre_roster_voters(roster);
-    }
+    size_t places = 0;
     for (size_t i = 0; i < roster->count; i++) {
-        if (roster->seats[i].voter && nacre_place_equal(&roster->seats[i].place, &learner->place)) {
+        const nacre_seat *seat = &roster->seats[i];
+        if (seat->voter && nacre_place_equal(&seat->place, &learner->place)) {
             return false;
         }
+        /* Between the two steps of a replacement, the place is the learner's. */
+        places += seat->voter || (seat->replaces != 0 && nacre_roster_seat(roster, seat->replaces) == NULL);
     }
-    return true;
+    return learner->presence->join || learner->presence->listed_count > places;
 }
 
-static bool is_claimed(const nacre_roster *roster, nacre_member_id id)
+/* The claim of a learner that has vanished in turn would leave that voter in the roster for good. */
+static bool is_claimed(const draft *next, nacre_member_id id)
 {
-    for (size_t i = 0; i < roster->count; i++) {
-        if (roster->seats[i].replaces == id) {
+    for (size_t i = 0; i < next->roster.count; i++) {
+        const nacre_seat *seat = &next->roster.seats[i];
+        if (seat->replaces == id && nacre_contacts_find(next->cluster, seat->id) != NULL) {
             return true;
         }
     }
@@ -122,7 +139,7 @@ static size_t call_the_roll(const draft *next, nacre_member_id *absent)
     size_t count = 0;
     for (size_t i = 0; i < next->roster.count; i++) {
         const nacre_seat *seat = &next->roster.seats[i];
-        if (seat->voter && !is_claimed(&next->roster, seat->id) &&
+        if (seat->voter && !is_claimed(next, seat->id) &&
             silent_for_ms(next->cluster, seat->id) > next->cluster->options.limits.roll_call_ms / 2) {
             *absent = seat->id;
             count++;

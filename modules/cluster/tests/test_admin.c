@@ -152,6 +152,24 @@ TEST(a_survivor_is_recovered_with_all_it_holds_and_grows_again)
     group_free(all);
 }
 
+TEST(a_member_that_had_been_removed_can_be_recovered)
+{
+    group *all = group_start(group_new(3));
+    member *one = group_follower(all, 0);
+    assert_ok(member_put(one, 1, "kept"));
+    assert_ok(member_request(group_leader(all), NACRE_REMOVE_MEMBER, member_id(one))->status);
+    group_wait(all, 1000);
+    for (size_t i = 0; i < 3; i++) {
+        member_kill(&all->members[i]);
+    }
+    assert_ok(recover(one));
+    one->options.raft.apply_entries_max = 1;
+    member_start(one);
+    assert_ok(member_put(one, 2, "new"));
+    group_expect(all, 1, "kept", 1);
+    group_free(all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +181,7 @@ int main(void)
         cmocka_unit_test(a_checkpoint_is_taken_on_request),
         cmocka_unit_test(requests_past_the_limit_are_refused),
         cmocka_unit_test(a_survivor_is_recovered_with_all_it_holds_and_grows_again),
+        cmocka_unit_test(a_member_that_had_been_removed_can_be_recovered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

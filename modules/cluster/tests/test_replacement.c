@@ -303,6 +303,43 @@ TEST(a_power_loss_at_any_step_of_setting_files_aside_keeps_the_cluster_id)
     }
 }
 
+TEST(a_learner_that_is_wiped_in_turn_leaves_no_dead_voter_behind)
+{
+    for (size_t moves = 0; moves < 2; moves++) {
+        group *all = with_data(3);
+        member *one = group_follower(all, 0);
+        nacre_member_id former_id = member_id(one);
+        member_kill(one);
+        remove_file(one, "checkpoint.mdb");
+        one->fake.stalled[NACRE_LANE_LOG] = true;
+        member_start(one);
+        group_wait(all, 300);
+        wipe(one);
+        one->fake.stalled[NACRE_LANE_LOG] = false;
+        if (moves) {
+            one->host->name = all->list[one - all->members].host = NACRE_STR("elsewhere");
+        }
+        member_start(one);
+        group_wait(all, moves ? one->options.limits.learner_expiry_ms : 0);
+        expect_replaced(one, former_id);
+        group_free(all);
+    }
+}
+
+TEST(a_wiped_member_replaces_its_old_id_although_its_list_names_one_that_was_removed)
+{
+    group *all = with_data(4);
+    assert_ok(member_request(all->members, NACRE_REMOVE_MEMBER, member_id(&all->members[3]))->status);
+    group_wait(all, 1000);
+    all->size = 3;
+    member *one = group_follower(all, 0);
+    nacre_member_id former_id = member_id(one);
+    wipe(one);
+    member_start(one);
+    expect_replaced(one, former_id);
+    group_free(all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -319,6 +356,8 @@ int main(void)
         cmocka_unit_test(damage_found_while_running_makes_a_member_start_over),
         cmocka_unit_test(a_leader_whose_snapshot_is_damaged_hands_over_and_starts_over_when_it_can_be_spared),
         cmocka_unit_test(a_power_loss_at_any_step_of_setting_files_aside_keeps_the_cluster_id),
+        cmocka_unit_test(a_learner_that_is_wiped_in_turn_leaves_no_dead_voter_behind),
+        cmocka_unit_test(a_wiped_member_replaces_its_old_id_although_its_list_names_one_that_was_removed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
