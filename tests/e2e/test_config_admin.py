@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -136,3 +137,18 @@ def test_a_poll_without_a_timeout_is_answered_at_once_and_in_headers(server):
     reply = server.post(CONFIGS + "/listener", data={"Listening-Configs": "a%3Ab%02DEFAULT_GROUP%02%01"})
     assert reply.headers["Probe-Modify-Response"] == "a:b:DEFAULT_GROUP;"
     assert reply.headers["Probe-Modify-Response-New"] == reply.text.strip() == "a%3Ab%02DEFAULT_GROUP%01"
+
+
+def test_clients_on_any_member_are_asked_for_their_own_view(cluster):
+    asked = {"ip": "127.0.0.7", "dataId": "a", "groupName": "G"}
+    with (
+        Client(cluster[1], client_ip="127.0.0.7", auto_ack=False) as java,
+        Client(cluster[2], client_ip="127.0.0.7", auto_ack=False),
+        ThreadPoolExecutor() as pool,
+    ):
+        assert cluster[0].get(V3 + "/metrics/ip", params=asked).json()["data"] == {}
+        reply = pool.submit(cluster[0].get, V3 + "/metrics/cluster", params=asked)
+        push = java.push("ClientConfigMetricRequest")
+        java.ack(push, metrics={"its-id": '{"listenConfigSize":"1"}'})
+        assert push["metricsKeys"] == [{"type": kind, "key": "a+G+public"} for kind in ("cacheData", "snapshotData")]
+        assert reply.result().json()["data"] == {"its-id": '{"listenConfigSize":"1"}'}

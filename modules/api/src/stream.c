@@ -120,6 +120,7 @@ static void acknowledge(nacre_call *call, const json_t *body)
     uint64_t id = 0;
     if (nacre_str_to_u64(nacre_field_str(call, body, "requestId"), &id)) {
         bool accepted = nacre_field_int(call, body, "resultCode", 200) == 200;
+        nacre_survey_take_report(call, id, body);
         nacre_session_acknowledge(call->api->node, call->connection->session, id, accepted);
     }
 }

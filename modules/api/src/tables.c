@@ -12,6 +12,7 @@ extern const nacre_route nacre_config_routes[];
 extern const nacre_route nacre_config_catalog_routes[];
 extern const nacre_route nacre_history_routes[];
 extern const nacre_route nacre_listener_routes[];
+extern const nacre_route nacre_survey_routes[];
 extern const nacre_route nacre_transfer_routes[];
 extern const nacre_route nacre_namespace_routes[];
 extern const nacre_route nacre_instance_routes[];
@@ -29,6 +30,7 @@ const nacre_route *const nacre_route_tables[] = {
     nacre_config_catalog_routes, // details, searches and capacity
     nacre_history_routes,        // configs' history
     nacre_listener_routes,       // long polls, and who listens
+    nacre_survey_routes,         // what config clients say of themselves
     nacre_transfer_routes,       // export, import and clone
     nacre_namespace_routes,      // namespaces
     nacre_instance_routes,       // instances and beats
@@ -72,8 +74,11 @@ const nacre_rpc *const nacre_rpc_tables[] = {
 };
 
 nacre_push_encoder *const nacre_push_encoders[] = {
-    [NACRE_PUSH_PROBE] = nacre_encode_probe_push,     [NACRE_PUSH_RESET] = nacre_encode_reset_push,
-    [NACRE_PUSH_CONFIG] = nacre_encode_config_push,   [NACRE_PUSH_CONFIG_WATCH] = nacre_encode_config_watch_push,
+    [NACRE_PUSH_PROBE] = nacre_encode_probe_push,
+    [NACRE_PUSH_RESET] = nacre_encode_reset_push,
+    [NACRE_PUSH_CONFIG] = nacre_encode_config_push,
+    [NACRE_PUSH_CONFIG_WATCH] = nacre_encode_config_watch_push,
+    [NACRE_PUSH_CONFIG_SURVEY] = nacre_encode_config_survey_push,
     [NACRE_PUSH_SERVICE] = nacre_encode_service_push,
 };
 

@@ -77,6 +77,12 @@ void nacre_write_key(const nacre_call *call, const nacre_config_key *key, nacre_
     }
 }
 
+void nacre_write_group_key(const char *name, const nacre_config_key *key, nacre_buf *out)
+{
+    const nacre_str parts[] = {key->data_id, NACRE_STR("+"), key->group, NACRE_STR("+"), key->space};
+    nacre_json_joined(out, name, parts, key->space.size > 0 ? 5 : 3);
+}
+
 void nacre_write_served(nacre_call *call, const nacre_config *config, nacre_buf *out)
 {
     nacre_json_str(out, "content", config->content);

@@ -33,6 +33,9 @@ nacre_config_filter *nacre_param_filter(nacre_call *call);
 /* Members of an open object. The default namespace is "public" in v3, and else as the request spelled it. */
 void nacre_write_key(const nacre_call *call, const nacre_config_key *key, nacre_buf *out);
 
+/* The member `name`, as "dataId+group+namespace". */
+void nacre_write_group_key(const char *name, const nacre_config_key *key, nacre_buf *out);
+
 /* The members of Nacos's ConfigQueryResponse. */
 void nacre_write_served(nacre_call *call, const nacre_config *config, nacre_buf *out);
 

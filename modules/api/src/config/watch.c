@@ -36,12 +36,6 @@ static void explain(const nacre_reply *reply, nacre_verdict *verdict)
     }
 }
 
-static void write_group_key(const nacre_config_key *key, nacre_buf *out)
-{
-    const nacre_str parts[] = {key->data_id, NACRE_STR("+"), key->group, NACRE_STR("+"), key->space};
-    nacre_json_joined(out, "groupKey", parts, key->space.size > 0 ? 5 : 3);
-}
-
 const char *nacre_encode_config_watch_push(nacre_api *api, const nacre_push *push, nacre_buf *out)
 {
     static const char *const sync_types[] = {
@@ -53,7 +47,7 @@ const char *nacre_encode_config_watch_push(nacre_api *api, const nacre_push *pus
     const nacre_config_watch_push *news = &push->config_watch;
     nacre_json_text(out, "module", "config");
     if (news->phase == NACRE_WATCH_LIVE) {
-        write_group_key(&news->configs->key, out);
+        nacre_write_group_key("groupKey", &news->configs->key, out);
         nacre_json_text(out, "changeType", news->configs->exists ? "ADD_CONFIG" : "DELETE_CONFIG");
         return "ConfigFuzzyWatchChangeNotifyRequest";
     }
@@ -65,7 +59,7 @@ const char *nacre_encode_config_watch_push(nacre_api *api, const nacre_push *pus
     nacre_json_array(out, "contexts");
     for (size_t i = 0; i < news->count; i++) {
         nacre_json_object(out, NULL);
-        write_group_key(&news->configs[i].key, out);
+        nacre_write_group_key("groupKey", &news->configs[i].key, out);
         nacre_json_text(out, "changedType", news->configs[i].exists ? "ADD_CONFIG" : "DELETE_CONFIG");
         nacre_json_end_object(out);
     }

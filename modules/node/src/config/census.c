@@ -4,7 +4,6 @@
 #include "configs.h"
 
 enum {
-    ANSWER_TIMEOUT_MS = 2000,
     ANSWER_BYTES_MAX = 4 * 1024 * 1024,
 };
 
@@ -46,22 +45,16 @@ static void count_config(void *context, nacre_config_listener *listener)
     }
 }
 
-void nacre_census_answer(nacre_node *node, nacre_member_id from, nacre_str question, nacre_buf *answer)
+void nacre_census_answer(nacre_node *node, const Nacre__Config__ListenerQuestion *question, nacre_buf *answer)
 {
-    (void)from;
-    Nacre__Config__ListenerQuestion *asked = nacre_wire_unpack(&nacre__config__listener_question__descriptor, question);
-    if (asked == NULL) {
-        return;
-    }
-    census taken = {asked, answer};
-    nacre_config_key key = nacre_config_key_of(nacre_from_wire(asked->name));
+    census taken = {question, answer};
+    nacre_config_key key = nacre_config_key_of(nacre_from_wire(question->name));
     nacre_error error;
-    if (asked->name.len == 0) {
+    if (question->name.len == 0) {
         nacre_config_listeners_each(&node->configs->listeners, NULL, count_config, &taken);
     } else if (nacre_config_check_key(&key, &error) == NACRE_OK) {
         nacre_config_listeners_each(&node->configs->listeners, &key, count_address, &taken);
     }
-    nacre_wire_free(asked);
 }
 
 static nacre_status check(nacre_node *node, nacre_request *request, nacre_error *error)
@@ -86,9 +79,10 @@ static void run(nacre_node *node, nacre_request *request)
     question.ip = nacre_to_wire(asked->listener_ip);
     question.space = nacre_to_wire(nacre_config_space(asked->value.key.space));
     question.all_spaces = asked->all_spaces;
-    nacre_bytes *packed = nacre_wire_pack(&question.base);
-    nacre_request_ask(node, request, 0, NACRE_CHANNEL_CONFIG, nacre_bytes_str(packed), ANSWER_TIMEOUT_MS);
-    nacre_bytes_unref(packed);
+    Nacre__Config__Question wrapped = NACRE__CONFIG__QUESTION__INIT;
+    wrapped.kind_case = NACRE__CONFIG__QUESTION__KIND_LISTENERS;
+    wrapped.listeners = &question;
+    nacre_configs_ask(node, request, true, &wrapped);
 }
 
 /* Clients that share an address appear once, since Nacos's reply is a map. */

@@ -15,6 +15,7 @@ nacre_session_state *nacre_config_session_of(nacre_node *node, nacre_request *re
 
 void nacre_config_session_closed(nacre_node *node, nacre_session_state *session)
 {
+    nacre_surveys_forget(node, session);
     nacre_config_client *client = session->config;
     if (client != NULL) {
         nacre_listens_end(node, client);

@@ -22,6 +22,7 @@ typedef struct nacre_configs {
     nacre_timer trim_wait;
     struct nacre_watches *watches;
     size_t transfer_count;
+    nacre_map surveys;
 } nacre_configs;
 
 /* codec.c. All of these borrow. */
@@ -37,6 +38,9 @@ nacre_status nacre_config_record_load(nacre_config_store *store, nacre_record_ke
 nacre_config_limits nacre_configs_limits(const nacre_configs *configs);
 /* Adds the time, the limits and the author of `request`, which may be NULL, to `entry`, and proposes it. */
 void nacre_configs_propose(nacre_node *node, nacre_request *request, Nacre__Config__Entry *entry);
+/* Puts `question` to this member or to all; the operation's `answered` follows. */
+void nacre_configs_ask(nacre_node *node, nacre_request *request, bool all_members,
+                       const Nacre__Config__Question *question);
 
 /* An entry being applied. `request` is NULL on every member but the one where it still waits. */
 typedef struct nacre_config_step {
@@ -78,7 +82,12 @@ void nacre_watches_free(nacre_configs *configs);
 void nacre_watches_review(nacre_configs *configs, const nacre_config_key *key);
 
 /* census.c */
-void nacre_census_answer(nacre_node *node, nacre_member_id from, nacre_str question, nacre_buf *answer);
+void nacre_census_answer(nacre_node *node, const Nacre__Config__ListenerQuestion *question, nacre_buf *answer);
+
+/* survey.c */
+void nacre_survey_answer(nacre_node *node, const Nacre__Config__SurveyQuestion *question, nacre_buf *answer);
+void nacre_surveys_forget(nacre_node *node, const nacre_session_state *session);
+void nacre_surveys_free(nacre_configs *configs);
 
 /* retention.c */
 void nacre_retention_start(nacre_node *node);

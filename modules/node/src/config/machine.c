@@ -2,6 +2,7 @@
 #include "client.h"
 
 enum {
+    ANSWER_TIMEOUT_MS = 2000,
     ORIGIN_BYTES_MAX = 256 /* of an author and of an address, which come from headers and are only shown */
 };
 
@@ -176,6 +177,27 @@ static uint64_t digest(const void *context)
     return nacre_config_store_digest(((const nacre_configs *)context)->store);
 }
 
+void nacre_configs_ask(nacre_node *node, nacre_request *request, bool all_members,
+                       const Nacre__Config__Question *question)
+{
+    nacre_member_id member = all_members ? 0 : nacre_cluster_inspect(node->cluster).self;
+    nacre_bytes *packed = nacre_wire_pack(&question->base);
+    nacre_request_ask(node, request, member, NACRE_CHANNEL_CONFIG, nacre_bytes_str(packed), ANSWER_TIMEOUT_MS);
+    nacre_bytes_unref(packed);
+}
+
+static void answer_question(nacre_node *node, nacre_member_id from, nacre_str packed, nacre_buf *answer)
+{
+    (void)from;
+    Nacre__Config__Question *question = nacre_wire_unpack(&nacre__config__question__descriptor, packed);
+    if (question != NULL && question->kind_case == NACRE__CONFIG__QUESTION__KIND_LISTENERS) {
+        nacre_census_answer(node, question->listeners, answer);
+    } else if (question != NULL && question->kind_case == NACRE__CONFIG__QUESTION__KIND_SURVEY) {
+        nacre_survey_answer(node, question->survey, answer);
+    }
+    nacre_wire_free(question);
+}
+
 static void open_part(nacre_node *node, const nacre_node_options *options)
 {
     nacre_configs *configs = node->configs = NACRE_NEW(nacre_configs);
@@ -201,6 +223,7 @@ static void free_part(nacre_node *node)
     nacre_configs *configs = node->configs;
     NACRE_ASSERT(configs->listeners.topics.count == 0 && configs->transfer_count == 0);
     nacre_watches_free(configs);
+    nacre_surveys_free(configs);
     nacre_timer_stop(node->loop, &configs->confirm_wait);
     nacre_timer_stop(node->loop, &configs->trim_wait);
     nacre_config_store_free(configs->store);
@@ -213,5 +236,5 @@ const nacre_part nacre_config_part = {
     .free = free_part,
     .session_closed = nacre_config_session_closed,
     .channel = NACRE_CHANNEL_CONFIG,
-    .answer = nacre_census_answer,
+    .answer = answer_question,
 };

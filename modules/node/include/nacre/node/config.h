@@ -82,6 +82,7 @@ typedef struct nacre_config_request {
     const nacre_config_capacity *capacity;
     nacre_str listener_ip;
     bool all_spaces;
+    bool all_members;
     const nacre_config_transfer *transfer;
     const nacre_config_watch *watch;
 } nacre_config_request;
@@ -112,6 +113,7 @@ typedef struct nacre_config_reply {
     const nacre_config_change *changes;
     const nacre_config_listening *listeners;
     const nacre_config_miss *misses;
+    const nacre_str *reports;
     size_t count; /* of whichever array the operation fills */
     size_t total; /* on all pages */
     const nacre_config_capacity *capacity;
@@ -182,6 +184,13 @@ extern const nacre_operation nacre_op_config_poll;
 /* From every member that answers, in `listeners`: the addresses that listen to `value.key`; or, with `listener_ip`,
  * the configs that this address listens to in `value.key.space`, or in `all_spaces`. */
 extern const nacre_operation nacre_op_config_listeners;
+
+/* Asks the config clients at `listener_ip`, on this member or on `all_members`, about themselves, and about `value.key`
+ * if that has a data id. Gives the `reports` that came within a second. */
+extern const nacre_operation nacre_op_config_survey;
+
+/* A client's answer to the NACRE_PUSH_CONFIG_SURVEY `id`, which the node passes on unread. */
+void nacre_config_report(nacre_node *node, nacre_session session, uint64_t id, nacre_str report);
 
 /* A `page` of the history of `value.key` in `changes`, newest first, and the `total`. Their configs have only the key,
  * type, application, MD5 and time of creation, and show which variant they are. */

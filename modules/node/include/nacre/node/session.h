@@ -19,6 +19,7 @@ typedef enum nacre_push_kind {
     NACRE_PUSH_RESET, /* connect elsewhere: to `target`, if that has a host */
     NACRE_PUSH_CONFIG,
     NACRE_PUSH_CONFIG_WATCH,
+    NACRE_PUSH_CONFIG_SURVEY, /* how are you, and what do you hold for `config.key`, if that has a data id? */
     NACRE_PUSH_SERVICE,
 } nacre_push_kind;
 
