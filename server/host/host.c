@@ -31,6 +31,36 @@ static void set_log_level(void *context, nacre_level level)
     ((host *)context)->env.log_level = level;
 }
 
+static double read_cpu_share(host *self)
+{
+    uv_cpu_info_t *cpus = NULL;
+    int count = 0;
+    if (uv_cpu_info(&cpus, &count) != 0) {
+        return 0;
+    }
+    double busy_ms = 0;
+    double total_ms = 0;
+    for (int i = 0; i < count; i++) {
+        const struct uv_cpu_times_s *times = &cpus[i].cpu_times;
+        busy_ms += (double)(times->user + times->nice + times->sys + times->irq);
+        total_ms += (double)times->idle;
+    }
+    uv_free_cpu_info(cpus, count);
+    total_ms += busy_ms;
+    double share = total_ms > self->cpu_total_ms ? (busy_ms - self->cpu_busy_ms) / (total_ms - self->cpu_total_ms) : 0;
+    self->cpu_busy_ms = busy_ms;
+    self->cpu_total_ms = total_ms;
+    return share;
+}
+
+static nacre_system_load read_load(void *context)
+{
+    double averages[3];
+    uv_loadavg(averages);
+    double free_share = (double)uv_get_free_memory() / (double)NACRE_MAX(uv_get_total_memory(), 1);
+    return (nacre_system_load){.load = averages[0], .cpu = read_cpu_share(context), .mem = 1 - free_share};
+}
+
 /* The timer only cuts libuv's wait short. Nacre's timers fire in end_turn(), after the input that came meanwhile. */
 static void wake(uv_timer_t *timer)
 {
@@ -62,7 +92,7 @@ host *host_new(nacre_level log_level, log_format format, nacre_error *error)
         return NULL;
     }
     nacre_loop *loop = nacre_loop_new(clock_now());
-    self->env = (nacre_env){loop, log_level, self, write_log, submit, draw_entropy, set_log_level};
+    self->env = (nacre_env){loop, log_level, self, write_log, submit, draw_entropy, set_log_level, read_load};
     self->log_format = format;
     self->lanes[NACRE_LANE_LOG] = lane_new(&self->uv, loop, "nacre-log", 1);
     self->lanes[NACRE_LANE_STORE] = lane_new(&self->uv, loop, "nacre-store", 1);

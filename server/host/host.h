@@ -15,6 +15,8 @@ typedef struct host {
     uv_timer_t deadline;
     lane *lanes[NACRE_LANE_COUNT];
     log_format log_format;
+    double cpu_busy_ms; /* of all processors, at the last reading of the load */
+    double cpu_total_ms;
 } host;
 
 /* NULL, with the cause in `error`, if the process may not open the loop's descriptors. */

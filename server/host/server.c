@@ -139,6 +139,7 @@ static bool open_node(server *self)
 {
     const placement *place = self->place;
     nacre_node_options options = self->given->node;
+    options.config.store_bytes_max = self->given->store_bytes_max;
     options.cluster.self = place->self;
     options.cluster.seeds = place->members.items;
     options.cluster.seed_count = place->members.count;

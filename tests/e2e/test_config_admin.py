@@ -1,12 +1,13 @@
 """Operators' config routes, where the conformance suite does not reach: odd archives, limits and quotas."""
 
 import io
+import itertools
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nacos_grpc import GROUP, Client, Http
+from nacos_grpc import GROUP, Client, Http, md5
 
 CONFIGS = "/v1/cs/configs"
 V3 = "/v3/admin/cs"
@@ -25,7 +26,7 @@ def upload(server, archive, **fields):
 
 
 def contents(server):
-    found = server.get(CONFIGS, params={"search": "blur", "pageNo": 1, "pageSize": 100}).json()
+    found = server.get(CONFIGS + "?search=blur&dataId=&group=&pageNo=1&pageSize=100").json()
     return {f"{item['group']}/{item['dataId']}": item["content"] for item in found["pageItems"]}
 
 
@@ -91,7 +92,7 @@ def test_an_archive_past_a_limit_is_refused_with_the_limit_and_writes_nothing(se
         ),
         (
             b'--b\r\nContent-Disposition: form-data; name="x"\r\n\r\n1\r\n--b--',
-            'multipart/mixed; boundary="b"',
+            'multipart/form-data; boundary="b"',
             "'file'",
         ),
     ],
@@ -111,6 +112,53 @@ def test_quotas_refuse_with_nacos_codes_once_they_are_enforced(new_server):
         assert client.publish("a", "12345")["errorCode"] == 5034
     reply = server.try_publish("a", "12345")
     assert reply.status_code == 429 and "maxSize" in reply.text
+
+
+def test_capacity_shows_the_whole_cluster_too(new_server):
+    server = new_server("--cluster-quota", 7).start()
+    server.publish("a", "x")
+    Http(server, "127.0.0.1").publish("a", "x", tenant="dev")
+    shown = server.get(V3 + "/capacity", params={"namespaceId": "dev"}).json()["data"]
+    assert (shown["usage"], shown["clusterUsage"], shown["clusterQuota"]) == (1, 2, 7)
+    assert server.get("/v1/console/server/state").json()["defaultClusterQuota"] == "7"
+
+
+def test_a_full_store_refuses_publishes_until_deletions_make_room(new_server):
+    server = new_server("--max-store-size", "4MiB").start()
+    content = "x" * 20000
+    for _ in range(6):  # together, more than the file may hold
+        count = next(number for number in itertools.count() if not server.try_publish(f"c{number}", content).ok)
+        refusal = server.try_publish("one-more", content)
+        assert count == 25 and refusal.status_code == 503 and "--max-store-size" in refusal.text
+        assert server.post("/nacre/cluster/checkpoint").ok
+        for number in range(count):
+            assert server.delete(CONFIGS, params={"dataId": f"c{number}", "group": GROUP}).text == "true"
+        assert server.post("/nacre/cluster/checkpoint").ok
+    history = server.get(V3 + "/history/list", params={"dataId": "c24", "groupName": GROUP}).json()["data"]
+    assert [entry["opType"] for entry in history["pageItems"]] == ["D"]
+
+
+def test_any_form_may_be_multipart(server):
+    fields = {"dataId": (None, "a"), "group": (None, GROUP)}
+    assert server.post(CONFIGS, files={**fields, "content": ("a.yaml", "茶: 1\r\n")}).text == "true"
+    reply = server.post(CONFIGS, files={**fields, "content": (None, "茶".encode("gbk"))})
+    assert reply.status_code == 400 and "'content' is not UTF-8" in reply.text
+    assert server.read("a") == "茶: 1\r\n"
+
+
+def test_listeners_are_gathered_from_all_members_unless_aggregation_is_off(cluster):
+    def listeners(member, route, **parameters):
+        return member.get(V3 + route, params=parameters).json()["data"]["listenersStatus"]
+
+    key = {"dataId": "a", "groupName": GROUP}
+    with Client(cluster[1], client_ip="127.0.0.7") as client:
+        for tenant in ("", "dev", "test"):
+            assert client.listen("a", md5("x"), tenant=tenant).ok
+        assert list(listeners(cluster[0], "/config/listener", **key)) == ["127.0.0.7"]
+        assert list(listeners(cluster[1], "/config/listener", **key, aggregation="false")) == ["127.0.0.7"]
+        assert listeners(cluster[0], "/config/listener", **key, aggregation="false") == {}
+        by_address = listeners(cluster[0], "/listener", ip="127.0.0.7", namespaceId="dev")
+        assert sorted(by_address) == [f"a+{GROUP}+dev", f"a+{GROUP}+public"]
 
 
 def test_a_tag_is_promoted_and_the_formal_version_keeps_its_attributes(server):

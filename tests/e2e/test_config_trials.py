@@ -150,7 +150,7 @@ def test_clients_of_3_x_and_of_2_x_share_the_default_namespace(server, http, cli
     client.publish("app", "one", tenant=written).expect("ConfigPublishResponse")
     assert client.push(NOTIFY)["tenant"] == read
     assert client.query("app", tenant=read)["content"] == http.get("app", tenant=read).text == "one"
-    found = server.get(CONFIGS, params={"search": "blur", "tenant": read, "pageNo": 1, "pageSize": 9}).json()
+    found = server.get(CONFIGS + "?search=blur&dataId=&group=&pageNo=1&pageSize=9", params={"tenant": read}).json()
     assert [(item["dataId"], item["tenant"]) for item in found["pageItems"]] == [("app", read)]
 
 

@@ -37,6 +37,7 @@ typedef struct nacre_call {
 
     nacre_header *params; /* of an HTTP request: path variables, query and form, decoded */
     size_t param_count;
+    nacre_str upload; /* the part `file` of a multipart form; without one, its `data` is NULL */
 
     nacre_status refusal; /* the decoder's first failure */
     nacre_str refusal_message;
@@ -100,6 +101,8 @@ void nacre_call_free(nacre_call *call);
 
 /* Adds the parameters of a query string or form. */
 void nacre_params_add_form(nacre_call *call, nacre_str form);
+/* Likewise of a multipart/form-data body, and sets `upload`. */
+void nacre_params_add_multipart(nacre_call *call);
 void nacre_params_add(nacre_call *call, nacre_str name, nacre_str value);
 
 /* The first of that name, or NULL. */

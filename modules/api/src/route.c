@@ -115,14 +115,16 @@ static const nacre_route *choose_row(nacre_call *call, const nacre_path_routes *
 static void require_params(nacre_call *call, nacre_str params)
 {
     for (nacre_str param; nacre_str_next(&params, ' ', &param);) {
-        const char *star = memchr(param.data, '*', param.size);
-        if (star == NULL) {
-            continue;
-        }
-        nacre_str name = nacre_str_slice(param, 0, (size_t)(star - param.data));
-        const nacre_str *value = nacre_param_find(call, name);
-        if (value == NULL || nacre_str_trim(*value).size == 0) {
-            nacre_call_refuse(call, NACRE_MISSING, 0, "required parameter '%.*s' is missing or blank",
+        nacre_str name;
+        nacre_str type;
+        if (nacre_str_cut(param, NACRE_STR("*"), &name, &type)) {
+            const nacre_str *value = nacre_param_find(call, name);
+            if (value == NULL || nacre_str_trim(*value).size == 0) {
+                nacre_call_refuse(call, NACRE_MISSING, 0, "required parameter '%.*s' is missing or blank",
+                                  NACRE_SHOW(name));
+            }
+        } else if (nacre_str_cut(param, NACRE_STR("!"), &name, &type) && nacre_param_find(call, name) == NULL) {
+            nacre_call_refuse(call, NACRE_MISSING, 0, "required parameter '%.*s' is missing; it may be empty",
                               NACRE_SHOW(name));
         }
     }
@@ -137,12 +139,16 @@ static nacre_str client_ip(nacre_call *call)
     return told.size > 0 && told.size <= CLIENT_IP_BYTES_MAX ? told : call->connection->remote.host;
 }
 
-static bool has_form(nacre_call *call)
+static void read_form(nacre_call *call)
 {
     nacre_str type;
     nacre_str charset; /* ignored: the Node.js SDK labels its UTF-8 as GBK */
     nacre_str_cut(nacre_call_header(call, "Content-Type"), NACRE_STR(";"), &type, &charset);
-    return nacre_str_equal_fold(nacre_str_trim(type), NACRE_STR("application/x-www-form-urlencoded"));
+    if (nacre_str_equal_fold(nacre_str_trim(type), NACRE_STR("application/x-www-form-urlencoded"))) {
+        nacre_params_add_form(call, call->body);
+    } else if (nacre_str_equal_fold(nacre_str_trim(type), NACRE_STR("multipart/form-data"))) {
+        nacre_params_add_multipart(call);
+    }
 }
 
 /* A reply that no row makes. */
@@ -216,8 +222,8 @@ void nacre_routes_serve(void *owner, nacre_exchange exchange, const nacre_http_r
     const nacre_path_routes *routes = find_path(call, route);
     if (routes != NULL) {
         nacre_params_add_form(call, request->query);
-        if (request->body.size > 0 && has_form(call)) {
-            nacre_params_add_form(call, request->body);
+        if (request->body.size > 0) {
+            read_form(call);
         }
         call->route =
             choose_row(call, routes, nacre_str_is(request->method, "HEAD") ? NACRE_STR("GET") : request->method);

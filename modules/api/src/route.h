@@ -36,7 +36,8 @@ typedef struct nacre_route {
     const char *path; /* under the context path; a segment such as {key} becomes a parameter */
     const char *when; /* "search=blur", or "search" for any value: preferred to the same route without it */
     /* The parameters, separated by spaces, for the API's description. A name that ends in `*` is required: without
-     * it, or with an empty value, the call is refused before the decoder runs. A type may follow: "port*:int",
+     * it, or with an empty value, the call is refused before the decoder runs. One that ends in `!` is
+     * required too, but may be empty. A type may follow: "port*:int",
      * "weight:number", "healthy:bool". The word @json stands for a JSON body, and @file for an upload. */
     const char *params;
     void (*decode)(nacre_call *call); /* may be NULL */

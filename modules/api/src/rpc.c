@@ -94,8 +94,26 @@ static void serve_check(nacre_call *call)
     send_reply(call, "ServerCheckResponse");
 }
 
+static bool passes_between_members(nacre_str type)
+{
+    static const char *const types[] = {"ServerLoaderInfoRequest", "ServerReloadRequest", "MemberReportRequest",
+                                        "ConfigChangeClusterSyncRequest", "DistroDataRequest"};
+    for (size_t i = 0; i < NACRE_COUNT(types); i++) {
+        if (nacre_str_is(type, types[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void refuse_type(nacre_call *call, nacre_str type)
 {
+    if (passes_between_members(type)) {
+        send_error(call, ERROR_UNREADABLE,
+                   nacre_arena_printf(&call->arena, "%.*s: Nacre does not offer the requests between Nacos's members",
+                                      NACRE_SHOW(type)));
+        return;
+    }
     nacre_str unused;
     bool ai = nacre_str_cut(type, NACRE_STR("Mcp"), &unused, &unused) ||
               nacre_str_cut(type, NACRE_STR("Agent"), &unused, &unused);

@@ -2,6 +2,10 @@
 #include "metadata.h"
 #include "unzip.h"
 
+enum {
+    WRAPPERS_MAX = 8
+};
+
 typedef struct reading {
     nacre_arena *memory;
     nacre_item_list items;
@@ -12,12 +16,16 @@ typedef struct reading {
 
 static bool is_metadata(nacre_str path)
 {
-    return nacre_str_equal_fold(path, NACRE_STR(METADATA)) || nacre_str_equal_fold(path, NACRE_STR(OLD_METADATA));
+    nacre_str name = {0};
+    while (nacre_str_next(&path, '/', &name)) {
+    }
+    return nacre_str_equal_fold(name, NACRE_STR(METADATA)) || nacre_str_equal_fold(name, NACRE_STR(OLD_METADATA));
 }
 
 /* People zip the folder that they unpacked. One folder around everything could also be the only group, so it counts as
- * a wrapper only if it holds the metadata, or more files in folders than directly. */
-static void unwrap(nacre_zip_files *files)
+ * a wrapper only if it holds the metadata, or more files in folders than directly. Returns whether it held the
+ * metadata, which may then lie inside another: Windows unpacks a folder into a folder of the same name. */
+static bool unwrap(nacre_zip_files *files)
 {
     nacre_str wrapper = {0};
     size_t nested_count = 0;
@@ -27,7 +35,7 @@ static void unwrap(nacre_zip_files *files)
         nacre_str rest;
         if (!nacre_str_cut(files->items[i].path, NACRE_STR("/"), &top, &rest) ||
             (i > 0 && !nacre_str_equal(top, wrapper))) {
-            return;
+            return false;
         }
         wrapper = top;
         described |= is_metadata(rest);
@@ -37,6 +45,7 @@ static void unwrap(nacre_zip_files *files)
         nacre_str *path = &files->items[i].path;
         *path = nacre_str_slice(*path, wrapper.size + 1, path->size);
     }
+    return described;
 }
 
 static nacre_str type_of(nacre_str data_id)
@@ -143,7 +152,8 @@ nacre_status nacre_archive_read(nacre_str zip, nacre_archive *archive, nacre_err
     nacre_zip_files files = {0};
     nacre_status status = nacre_unzip(zip, read.memory, &files, error);
     if (status == NACRE_OK) {
-        unwrap(&files);
+        for (size_t depth = 0; depth < WRAPPERS_MAX && unwrap(&files); depth++) {
+        }
         sort_files(&read, &files);
         status = describe(&read, error);
     }

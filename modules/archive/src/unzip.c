@@ -60,7 +60,8 @@ static bool is_clutter(nacre_zip_file file)
     bool apple_double =
         nacre_str_starts_with(part, NACRE_STR("._")) && nacre_str_starts_with(file.content, NACRE_STR("\0\5\26\7"));
     return part.size == 0 || nacre_str_ends_with(file.path, NACRE_STR("/")) || nacre_str_is(part, ".DS_Store") ||
-           nacre_str_is(part, "Thumbs.db") || apple_double;
+           nacre_str_equal_fold(part, NACRE_STR("Thumbs.db")) || nacre_str_equal_fold(part, NACRE_STR("desktop.ini")) ||
+           apple_double;
 }
 
 static nacre_status read_entry(zip_t *zip, zip_uint64_t index, nacre_arena *memory, nacre_zip_file *file,

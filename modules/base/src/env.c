@@ -35,3 +35,8 @@ uint64_t nacre_entropy_u64(const nacre_env *env)
     env->entropy(env->context, bytes, sizeof bytes);
     return nacre_get_be(bytes, sizeof bytes);
 }
+
+nacre_system_load nacre_load_of(const nacre_env *env)
+{
+    return env->system_load != NULL ? env->system_load(env->context) : (nacre_system_load){0};
+}

@@ -68,7 +68,7 @@ void nacre_accounts_count(nacre_config_store *store, const nacre_config_key *key
 
 nacre_config_capacity nacre_config_store_capacity(const nacre_config_store *store, const nacre_config_scope *scope)
 {
-    nacre_config_capacity capacity = {.scope = *scope};
+    nacre_config_capacity capacity = {.scope = *scope, .cluster_usage = store->config_count};
     const account *found = find(store, scope);
     if (found != NULL) {
         memcpy(capacity.quotas, found->quotas, sizeof capacity.quotas);

@@ -4,8 +4,6 @@
 #include "state.h"
 
 enum {
-    /* What an entry costs beyond its text. Charging for it makes the cap on bytes bound the rows in memory too. */
-    ENTRY_OVERHEAD_BYTES = 512,
     VERSIONS_KEPT = 10,
     /* A write drops no more than this, so that lowering a limit does not make one apply slow. Trimming does the rest.
      */
@@ -82,8 +80,7 @@ void nacre_history_record(nacre_config_store *store, const nacre_config_write *w
         .config = nacre_variant_view(variant),
     };
     record.history.slot = variant->slot;
-    record.history.size_bytes =
-        (uint32_t)(ENTRY_OVERHEAD_BYTES + variant->attribute_bytes + record.history.change.config.content.size);
+    record.history.size_bytes = nacre_variant_cost(variant);
     journal->put(journal->context, &record);
     record.table = NACRE_CONFIG_CHANGES;
     record.history.change.config = summary_of(&record.history.change.config);

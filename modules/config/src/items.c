@@ -69,6 +69,7 @@ void nacre_item_attach(nacre_config_store *store, nacre_item *item, nacre_varian
     nacre_variant **place = place_of(item, variant->slot);
     variant->next = *place;
     *place = variant;
+    store->versions_bytes += nacre_variant_cost(variant);
     store->digest += nacre_variant_hash(variant, item->id);
 }
 
@@ -77,6 +78,7 @@ void nacre_item_detach(nacre_config_store *store, nacre_item *item, nacre_varian
     nacre_variant **place = place_of(item, variant->slot);
     NACRE_ASSERT(*place == variant);
     *place = variant->next;
+    store->versions_bytes -= nacre_variant_cost(variant);
     store->digest -= nacre_variant_hash(variant, item->id);
 }
 

@@ -35,6 +35,7 @@ struct nacre_config_store {
     nacre_map accounts;
     uint64_t last_id; /* configs, changes and quotas share one sequence */
     uint64_t config_count;
+    uint64_t versions_bytes;
     uint64_t history_bytes;
     uint64_t digest; /* the sum of a hash for each record, so that keeping it costs nothing per read */
 };

@@ -100,7 +100,7 @@ static uint64_t gray_count(const nacre_item *item)
 static uint32_t free_gray_slot(const nacre_item *item)
 {
     uint32_t slot = 1;
-    for (const nacre_variant *each = item->variants; each != NULL; each = each->next) {
+    for (const nacre_variant *each = item != NULL ? item->variants : NULL; each != NULL; each = each->next) {
         slot += each->slot == slot;
     }
     return slot;
@@ -130,6 +130,14 @@ static nacre_variant *make_variant(const nacre_item *item, const nacre_variant *
     return nacre_variant_new(&next, old->slot);
 }
 
+/* A write that takes no more room always fits, also after the limit was lowered. */
+static bool fits(const nacre_config_store *store, const nacre_config_limits *limits, const nacre_variant *old,
+                 const nacre_variant *next)
+{
+    uint64_t bytes = store->versions_bytes + nacre_variant_cost(next) - (old != NULL ? nacre_variant_cost(old) : 0);
+    return limits->versions_bytes_max == 0 || bytes <= NACRE_MAX(limits->versions_bytes_max, store->versions_bytes);
+}
+
 nacre_status nacre_config_store_publish(nacre_config_store *store, const nacre_config_write *write,
                                         const nacre_config *config, const nacre_config_terms *terms,
                                         nacre_config_refusal *refusal)
@@ -153,13 +161,18 @@ nacre_status nacre_config_store_publish(nacre_config_store *store, const nacre_c
     if (*refusal != NACRE_REFUSAL_NONE) {
         return NACRE_TOO_MANY;
     }
+    nacre_variant *next = make_variant(item, old, write, config, terms);
+    if (!fits(store, &write->limits, old, next)) {
+        nacre_variant_free(next);
+        *refusal = NACRE_REFUSAL_FULL;
+        return NACRE_NO_SPACE;
+    }
 
     if (item == NULL) {
         item = nacre_item_add(store, nacre_store_next_id(store, journal), &config->key);
         journal->put(journal->context,
                      &(nacre_config_record){.table = NACRE_CONFIG_KEYS, .major = item->id, .key = item_key(item)});
     }
-    nacre_variant *next = make_variant(item, old, write, config, terms);
     if (old != NULL) {
         nacre_item_detach(store, item, old);
     } else if (next->slot == 0) {

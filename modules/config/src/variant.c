@@ -74,6 +74,15 @@ nacre_config nacre_variant_view(const nacre_variant *variant)
     return config;
 }
 
+uint32_t nacre_variant_cost(const nacre_variant *variant)
+{
+    /* Charging for a record beyond its text makes a limit on bytes bound the rows in memory too. */
+    enum {
+        OVERHEAD_BYTES = 512
+    };
+    return (uint32_t)(OVERHEAD_BYTES + variant->attribute_bytes + nacre_bytes_str(variant->content).size);
+}
+
 uint64_t nacre_variant_hash(const nacre_variant *variant, uint64_t seed)
 {
     uint64_t hash = nacre_hash_u64(seed, variant->slot);

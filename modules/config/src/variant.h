@@ -22,6 +22,9 @@ void nacre_variant_free(nacre_variant *variant);
 /* Leaves the key and the id empty. */
 nacre_config nacre_variant_view(const nacre_variant *variant);
 
+/* What it counts for against the limits on bytes, as a version or in history. */
+uint32_t nacre_variant_cost(const nacre_variant *variant);
+
 uint64_t nacre_variant_hash(const nacre_variant *variant, uint64_t seed);
 
 #endif

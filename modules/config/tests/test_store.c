@@ -255,6 +255,28 @@ TEST(a_store_that_keeps_reloading_stays_equal_to_one_that_never_does)
     }
 }
 
+TEST(a_full_store_takes_only_writes_that_need_no_more_room)
+{
+    fixture *f = fixture_new();
+    publish(f, "a", "12345");
+    publish(f, "b", "12345");
+    reload(f);
+    f->write.limits.versions_bytes_max = 1000; /* lowered to one config's worth */
+    nacre_config gray = config_of("c", "1");
+    gray.tag = NACRE_STR("blue");
+    const nacre_config refused[] = {config_of("c", "1"), config_of("a", "123456"), gray};
+    for (size_t i = 0; i < NACRE_COUNT(refused); i++) {
+        assert_int_equal(publish_with(f, refused[i], (nacre_config_terms){0}), NACRE_NO_SPACE);
+        assert_int_equal(f->refusal, NACRE_REFUSAL_FULL);
+    }
+    publish(f, "a", "54321");
+    assert_true(remove_config(f, config_of("b", "")));
+    publish(f, "a", "123456");
+    reload(f);
+    assert_str(history(f, "a"), "I:12345 U:12345 U:54321");
+    fixture_free(f);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -268,6 +290,7 @@ int main(void)
         cmocka_unit_test(a_walk_goes_on_across_writes),
         cmocka_unit_test(records_that_do_not_fit_are_corrupt),
         cmocka_unit_test(a_store_that_keeps_reloading_stays_equal_to_one_that_never_does),
+        cmocka_unit_test(a_full_store_takes_only_writes_that_need_no_more_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

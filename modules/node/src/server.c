@@ -1,5 +1,5 @@
 /* Operations on the server itself: its state, and the balance of clients among members. */
-#include "core.h"
+#include "config/configs.h"
 #include "node.pb-c.h"
 
 enum {
@@ -19,6 +19,7 @@ static void run_state(nacre_node *node, nacre_request *request)
         .ready = nacre_node_ready(node),
         .stopping = node->stopping,
         .cluster = nacre_cluster_inspect(node->cluster),
+        .config_settings = &node->configs->settings,
     };
     nacre_request_reply(node, request, &(nacre_reply){.server.state = state});
 }
@@ -36,10 +37,12 @@ const nacre_operation nacre_op_server_log_level = {
 
 static void run_clients(nacre_node *node, nacre_request *request)
 {
-    NACRE_ARRAY(nacre_client) clients = {0};
+    NACRE_ARRAY(nacre_connected_client) clients = {0};
     size_t cursor = 0;
     for (nacre_session_state *session; (session = nacre_session_next(node, &cursor)) != NULL;) {
-        NACRE_APPEND(&clients, session->client);
+        uint64_t idle_ms = nacre_loop_now_ms(node->loop) - session->active_ms;
+        NACRE_APPEND(&clients, (nacre_connected_client){&session->client, session->opened_wall_ms,
+                                                        nacre_loop_wall_ms(node->loop) - idle_ms});
     }
     nacre_request_reply(node, request, &(nacre_reply){.server.clients = {clients.items, clients.count}});
     free(clients.items);
@@ -89,15 +92,22 @@ static void answer_load(nacre_node *node, nacre_member_id from, nacre_str questi
     nacre_wire_free(asked);
     Nacre__Node__Load load = NACRE__NODE__LOAD__INIT;
     load.session_count = node->sessions.open.count;
+    nacre_system_load system = nacre_load_of(node->env);
+    load.load_average = system.load;
+    load.cpu_share = system.cpu;
     nacre_wire_append(answer, &load.base);
 }
 
-static uint64_t load_in(nacre_str answer)
+static nacre_member_load load_in(nacre_str answer)
 {
     Nacre__Node__Load *load = nacre_wire_unpack(&nacre__node__load__descriptor, answer);
-    uint64_t session_count = load != NULL ? load->session_count : 0;
+    nacre_member_load read = {0};
+    if (load != NULL) {
+        read = (nacre_member_load){
+            .session_count = load->session_count, .load_average = load->load_average, .cpu_share = load->cpu_share};
+    }
     nacre_wire_free(load);
-    return session_count;
+    return read;
 }
 
 static void run_loads(nacre_node *node, nacre_request *request)
@@ -112,7 +122,8 @@ static void reply_loads(nacre_node *node, nacre_request *request, const nacre_an
     for (size_t member = 0; member < cluster.member_count; member++) {
         for (size_t i = 0; i < count; i++) {
             if (answers[i].from == cluster.members[member].id) {
-                NACRE_APPEND(&loads, (nacre_member_load){cluster.members[member].address, load_in(answers[i].body)});
+                NACRE_APPEND(&loads, load_in(answers[i].body));
+                loads.items[loads.count - 1].address = cluster.members[member].address;
             }
         }
     }
@@ -132,7 +143,7 @@ static void rebalance(nacre_node *node, nacre_request *request, const nacre_answ
     }
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
-        total += load_in(answers[i].body);
+        total += load_in(answers[i].body).session_count;
     }
     request->server.keep_count = total * (100 + request->server.slack_percent) / (100 * count) + 1;
     Nacre__Node__LoadQuestion question = NACRE__NODE__LOAD_QUESTION__INIT;

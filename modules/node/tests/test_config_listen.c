@@ -224,6 +224,7 @@ TEST(listeners_are_counted_on_every_member_until_they_leave)
     rig_wait(r, 100);
 
     rig_call census = config_call(&nacre_op_config_listeners, "a");
+    census.request.config.all_members = true;
     expect_reply(r, 0, &census, "127.0.0.7 127.0.0.1");
     census.request.config.listener_ip = NACRE_STR("127.0.0.7");
     expect_reply(r, 2, &census, "a+G");

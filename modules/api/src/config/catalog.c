@@ -85,10 +85,6 @@ static void encode_search(nacre_call *call, const nacre_reply *reply, nacre_resp
 
 static void decode_space(nacre_call *call)
 {
-    const char *name = generation_of(call) == 1 ? "tenant" : "namespaceId";
-    if (!nacre_param_present(call, name)) {
-        nacre_call_refuse(call, NACRE_MISSING, 0, "required parameter '%s' is missing; it may be empty", name);
-    }
     nacre_config_filter *filter = nacre_param_filter(call);
     *filter = (nacre_config_filter){.key.space = filter->key.space};
     call->request.config.filter = filter;
@@ -151,6 +147,8 @@ static void encode_capacity(nacre_call *call, const nacre_reply *reply, nacre_re
                        nacre_str_or(capacity->scope.group, capacity->scope.space));
     }
     nacre_json_uint(out, "usage", capacity->usage);
+    nacre_json_uint(out, "clusterUsage", capacity->cluster_usage);
+    nacre_json_uint(out, "clusterQuota", reply->config.cluster_quota);
     for (size_t kind = 0; kind < NACRE_QUOTA_KINDS; kind++) {
         nacre_json_uint(out, quota_names[kind], capacity->quotas[kind]);
     }
@@ -171,19 +169,19 @@ const nacre_route nacre_config_catalog_routes[] = {
     {"GET", "/v3/admin/cs/config/beta", NULL, KEY_V3, nacre_decode_beta, &nacre_op_config_detail,
      NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_RES, encode_detail, NULL},
 
-    {"GET", "/v1/cs/configs", "search", "dataId group tenant appName config_tags types pageNo*:int pageSize*:int",
+    {"GET", "/v1/cs/configs", "search", "dataId! group! tenant appName config_tags types pageNo*:int pageSize*:int",
      decode_search, &nacre_op_config_search, NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_JSON, encode_search, NULL},
     {"GET", "/v2/cs/config/searchDetail", NULL,
-     "dataId group tenant search appName config_tags types config_detail pageNo*:int pageSize*:int", decode_search,
+     "dataId! group! tenant search appName config_tags types config_detail! pageNo*:int pageSize*:int", decode_search,
      &nacre_op_config_search, NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_JSON, encode_search, NULL},
     {"GET", "/v3/admin/cs/config/list", NULL,
      "dataId groupName namespaceId search appName configTags type configDetail pageNo:int pageSize:int", decode_search,
      &nacre_op_config_search, NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_RES, encode_search, NULL},
-    {"GET", "/v1/cs/history/configs", NULL, "tenant", decode_space, &nacre_op_config_search, NACRE_PERMIT_CONFIG_READ,
+    {"GET", "/v1/cs/history/configs", NULL, "tenant!", decode_space, &nacre_op_config_search, NACRE_PERMIT_CONFIG_READ,
      NACRE_SHAPE_JSON, encode_space, NULL},
-    {"GET", "/v2/cs/history/configs", NULL, "namespaceId", decode_space, &nacre_op_config_search,
+    {"GET", "/v2/cs/history/configs", NULL, "namespaceId!", decode_space, &nacre_op_config_search,
      NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_RES, encode_space, NULL},
-    {"GET", "/v3/admin/cs/history/configs", NULL, "namespaceId", decode_space, &nacre_op_config_search,
+    {"GET", "/v3/admin/cs/history/configs", NULL, "namespaceId!", decode_space, &nacre_op_config_search,
      NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_RES, encode_space, NULL},
 
     {"GET", "/v1/cs/capacity", NULL, "tenant group", decode_capacity, &nacre_op_config_capacity_get,

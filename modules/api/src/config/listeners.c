@@ -103,9 +103,15 @@ static void encode_poll(nacre_call *call, const nacre_reply *reply, nacre_respon
     nacre_forbid_caching(response);
 }
 
-static void decode_address(nacre_call *call)
+static void decode_census(nacre_call *call)
 {
     nacre_decode_key(call);
+    call->request.config.all_members = nacre_param_bool(call, "aggregation", true);
+}
+
+static void decode_address(nacre_call *call)
+{
+    decode_census(call);
     call->request.config.listener_ip = nacre_param_text(call, "ip", "");
     call->request.config.all_spaces = nacre_param_bool(call, "all", false);
 }
@@ -137,13 +143,13 @@ static void encode_listeners(nacre_call *call, const nacre_reply *reply, nacre_r
 const nacre_route nacre_listener_routes[] = {
     {"POST", "/v1/cs/configs/listener", NULL, "Listening-Configs*", decode_poll, &nacre_op_config_poll,
      NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_TEXT, encode_poll, NULL},
-    {"GET", "/v1/cs/configs/listener", NULL, KEY_V1, nacre_decode_key, &nacre_op_config_listeners,
+    {"GET", "/v1/cs/configs/listener", NULL, KEY_V1, decode_census, &nacre_op_config_listeners,
      NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_JSON, encode_listeners, NULL},
-    {"GET", "/v3/admin/cs/config/listener", NULL, KEY_V3, nacre_decode_key, &nacre_op_config_listeners,
+    {"GET", "/v3/admin/cs/config/listener", NULL, KEY_V3 " aggregation:bool", decode_census, &nacre_op_config_listeners,
      NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_RES, encode_listeners, NULL},
     {"GET", "/v1/cs/listener", NULL, "ip* all:bool tenant", decode_address, &nacre_op_config_listeners,
      NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_JSON, encode_listeners, NULL},
-    {"GET", "/v3/admin/cs/listener", NULL, "ip* all:bool namespaceId", decode_address, &nacre_op_config_listeners,
-     NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_RES, encode_listeners, NULL},
+    {"GET", "/v3/admin/cs/listener", NULL, "ip* all:bool namespaceId aggregation:bool", decode_address,
+     &nacre_op_config_listeners, NACRE_PERMIT_CONFIG_READ, NACRE_SHAPE_RES, encode_listeners, NULL},
     {0},
 };

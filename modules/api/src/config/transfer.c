@@ -1,7 +1,6 @@
 /* Export, import and clone. */
 #include <nacre/date.h>
 
-#include "multipart.h"
 #include "spelling.h"
 
 enum {
@@ -62,17 +61,18 @@ static void read_destination(nacre_call *call, nacre_config_transfer *transfer)
 static void decode_import(nacre_call *call)
 {
     nacre_config_transfer *transfer = new_transfer(call);
-    transfer->archive = nacre_multipart_file(call, "file");
+    transfer->archive = call->upload;
+    if (call->upload.data == NULL) {
+        nacre_call_refuse(
+            call, NACRE_MISSING, 0,
+            "required part 'file' is missing; send it as multipart/form-data, as curl -F file=@NAME does");
+    }
     read_destination(call, transfer);
 }
 
 static void decode_clone(nacre_call *call)
 {
     bool v3 = generation_of(call) == 3;
-    const char *destination = v3 ? "namespaceId" : "tenant";
-    if (!nacre_param_present(call, destination)) {
-        nacre_call_refuse(call, NACRE_MISSING, 0, "required parameter '%s' is missing; it may be empty", destination);
-    }
     nacre_config_transfer *transfer = new_transfer(call);
     read_destination(call, transfer);
     const json_t *list = nacre_call_json(call, call->body, "the body");
@@ -210,11 +210,11 @@ const nacre_route nacre_transfer_routes[] = {
 
     {"POST", "/v1/cs/configs", "import=true", "namespace policy src_user @file", decode_import, &nacre_op_config_import,
      NACRE_PERMIT_CONFIG_WRITE, NACRE_SHAPE_REST, encode_outcome, explain},
-    {"POST", "/v3/admin/cs/config/import", NULL, "namespaceId policy srcUser @file", decode_import, &nacre_op_config_import,
-     NACRE_PERMIT_CONFIG_WRITE, NACRE_SHAPE_RES, encode_outcome, explain},
-    {"POST", "/v1/cs/configs", "clone=true", "tenant policy src_user @json", decode_clone, &nacre_op_config_clone,
+    {"POST", "/v3/admin/cs/config/import", NULL, "namespaceId policy srcUser @file", decode_import,
+     &nacre_op_config_import, NACRE_PERMIT_CONFIG_WRITE, NACRE_SHAPE_RES, encode_outcome, explain},
+    {"POST", "/v1/cs/configs", "clone=true", "tenant! policy src_user @json", decode_clone, &nacre_op_config_clone,
      NACRE_PERMIT_CONFIG_WRITE, NACRE_SHAPE_REST, encode_outcome, explain},
-    {"POST", "/v3/admin/cs/config/clone", NULL, "namespaceId policy srcUser @json", decode_clone, &nacre_op_config_clone,
-     NACRE_PERMIT_CONFIG_WRITE, NACRE_SHAPE_RES, encode_outcome, explain},
+    {"POST", "/v3/admin/cs/config/clone", NULL, "namespaceId! policy srcUser @json", decode_clone,
+     &nacre_op_config_clone, NACRE_PERMIT_CONFIG_WRITE, NACRE_SHAPE_RES, encode_outcome, explain},
     {0},
 };

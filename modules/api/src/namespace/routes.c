@@ -10,9 +10,6 @@ enum {
 /* An empty id is meaningful: the default namespace, or in a creation, a new UUID. */
 static void read_namespace(nacre_call *call, const char *id, const char *name)
 {
-    if (!nacre_param_present(call, id)) {
-        nacre_call_refuse(call, NACRE_MISSING, 0, "required parameter '%s' is missing", id);
-    }
     call->request.space = (nacre_namespace_request){
         .id = nacre_param_text(call, id, ""),
         .name = nacre_param(call, name),
@@ -104,7 +101,7 @@ static bool explain(nacre_call *call, const nacre_reply *reply, nacre_response *
 #define V1 "/v1/console/namespaces"
 #define V2 "/v2/console/namespace"
 #define V3 "/v3/admin/core/namespace"
-#define FIELDS "namespaceId namespaceName* namespaceDesc"
+#define FIELDS "namespaceId! namespaceName* namespaceDesc"
 
 const nacre_route nacre_namespace_routes[] = {
     {"GET", V1, NULL, "", NULL, &nacre_op_namespace_list, NACRE_PERMIT_ANYONE, NACRE_SHAPE_REST, encode_list, NULL},
@@ -113,18 +110,18 @@ const nacre_route nacre_namespace_routes[] = {
     {"GET", V3 "/list", NULL, "", NULL, &nacre_op_namespace_list, NACRE_PERMIT_ANYONE, NACRE_SHAPE_RES, encode_list,
      NULL},
 
-    {"GET", V1, "show=all", "namespaceId", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_JSON,
+    {"GET", V1, "show=all", "namespaceId!", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_JSON,
      encode_one, NULL},
-    {"GET", V2, NULL, "namespaceId", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_RES, encode_one,
+    {"GET", V2, NULL, "namespaceId!", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_RES, encode_one,
      explain},
-    {"GET", V3, NULL, "namespaceId", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_RES, encode_one,
+    {"GET", V3, NULL, "namespaceId!", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_RES, encode_one,
      explain},
-    {"GET", V1, "checkNamespaceIdExist=true", "customNamespaceId", decode_custom, &nacre_op_namespace_get,
+    {"GET", V1, "checkNamespaceIdExist=true", "customNamespaceId!", decode_custom, &nacre_op_namespace_get,
      NACRE_PERMIT_ANYONE, NACRE_SHAPE_JSON, encode_exists, explain_exists},
-    {"GET", V3 "/check", NULL, "namespaceId", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_RES,
+    {"GET", V3 "/check", NULL, "namespaceId!", decode, &nacre_op_namespace_get, NACRE_PERMIT_ANYONE, NACRE_SHAPE_RES,
      encode_exists, explain_exists},
 
-    {"POST", V1, NULL, "customNamespaceId namespaceName* namespaceDesc", decode_custom, &nacre_op_namespace_create,
+    {"POST", V1, NULL, "customNamespaceId! namespaceName* namespaceDesc", decode_custom, &nacre_op_namespace_create,
      NACRE_PERMIT_ADMIN, NACRE_SHAPE_JSON, nacre_encode_true, explain},
     {"POST", V2, NULL, FIELDS, decode, &nacre_op_namespace_create, NACRE_PERMIT_ADMIN, NACRE_SHAPE_RES,
      nacre_encode_true, explain},

@@ -40,6 +40,18 @@ static void encode_up(nacre_call *call, const nacre_reply *reply, nacre_response
     }
 }
 
+static void write_config_settings(const nacre_config_settings *settings, nacre_buf *out)
+{
+    nacre_json_digits(out, "config_retention_days", settings->history_days);
+    nacre_json_digits(out, "maxContent", settings->content_units_max);
+    nacre_json_text(out, "isManageCapacity", "true");
+    nacre_json_text(out, "isCapacityLimitCheck", settings->enforce_capacity ? "true" : "false");
+    nacre_json_digits(out, "defaultClusterQuota", settings->cluster_quota);
+    nacre_json_digits(out, "defaultTenantQuota", settings->space_quota);
+    nacre_json_digits(out, "defaultGroupQuota", settings->group_quota);
+    nacre_json_digits(out, "defaultMaxSize", settings->size_quota_bytes);
+}
+
 static void encode_state(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
     (void)call;
@@ -61,6 +73,7 @@ static void encode_state(nacre_call *call, const nacre_reply *reply, nacre_respo
     nacre_json_text(out, "auth_admin_request", "false");
     nacre_json_text(out, "login_page_enabled", "false");
     nacre_json_text(out, "console_ui_enabled", "false");
+    write_config_settings(reply->server.state.config_settings, out);
     nacre_json_end_object(out);
 }
 

@@ -3,8 +3,9 @@
 
 #include "core.h"
 
-static void write_client(const nacre_client *client, nacre_buf *out)
+static void write_client(const nacre_connected_client *connected, nacre_buf *out)
 {
+    const nacre_client *client = connected->client;
     nacre_str application = NACRE_STR("-");
     nacre_json_key(out, client->connection_id);
     nacre_json_object(out, NULL);
@@ -16,6 +17,8 @@ static void write_client(const nacre_client *client, nacre_buf *out)
     nacre_json_str(out, "remoteIp", client->remote.host);
     nacre_json_uint(out, "remotePort", client->remote.port);
     nacre_json_str(out, "version", client->version);
+    nacre_json_uint(out, "createTime", connected->opened_wall_ms);
+    nacre_json_uint(out, "lastActiveTime", connected->active_wall_ms);
     nacre_json_object(out, "labels");
     for (size_t i = 0; i < client->label_count; i++) {
         nacre_json_key(out, client->labels[i].name);
@@ -51,6 +54,8 @@ static void write_load(nacre_call *call, const nacre_member_load *load, nacre_bu
     }
     (v3 ? nacre_json_uint : nacre_json_digits)(out, "sdkConCount", load->session_count);
     (v3 ? nacre_json_uint : nacre_json_digits)(out, "conCount", load->session_count);
+    nacre_json_str(out, "load", nacre_arena_printf(&call->arena, "%.2f", load->load_average));
+    nacre_json_str(out, "cpu", nacre_arena_printf(&call->arena, "%.2f", load->cpu_share));
     if (!v3) {
         nacre_json_end_object(out);
     }

@@ -37,7 +37,7 @@ static void add_row(operation *merged, const nacre_route *row)
         merged->takes_file |= nacre_str_is(word, "@file");
         if (word.size > 0 && word.data[0] != '@') {
             nacre_str_cut(word, NACRE_STR(":"), &name, &type);
-            bool required = nacre_str_ends_with(name, NACRE_STR("*"));
+            bool required = nacre_str_ends_with(name, NACRE_STR("*")) || nacre_str_ends_with(name, NACRE_STR("!"));
             parameter *found = find_parameter(merged, nacre_str_slice(name, 0, name.size - required));
             found->type = nacre_str_or(found->type, type);
             found->required_count += required;
@@ -173,7 +173,8 @@ static void encode_description(nacre_call *call, const nacre_reply *reply, nacre
     nacre_json_text(out, "title", "Nacre");
     nacre_json_text(out, "version", nacre_version());
     nacre_json_text(out, "description",
-                    "Nacos's v1, v2 and v3 HTTP API. Any query parameter may be sent in a form instead.");
+                    "Nacos's v1, v2 and v3 HTTP API. Any query parameter may be sent in a form instead. "
+                    "A name marked * is required; one marked ! is too, but may be empty.");
     nacre_json_end_object(out);
     nacre_json_array(out, "servers");
     nacre_json_object(out, NULL);

@@ -32,6 +32,13 @@ typedef struct nacre_job {
     nacre_link link; /* the host's */
 } nacre_job;
 
+/* How busy the whole machine is. It is only shown to operators, and decides nothing. */
+typedef struct nacre_system_load {
+    double load; /* the load average over a minute */
+    double cpu;  /* the share in use since the last reading, from 0 to 1 */
+    double mem;  /* the share in use, from 0 to 1 */
+} nacre_system_load;
+
 /* Outlives the modules that it is given to. */
 typedef struct nacre_env {
     nacre_loop *loop;
@@ -44,11 +51,15 @@ typedef struct nacre_env {
     void (*entropy)(void *context, void *data, size_t size);
     /* Optional: asks the host to change `log_level`. */
     void (*set_log_level)(void *context, nacre_level level);
+    /* Optional. */
+    nacre_system_load (*system_load)(void *context);
 } nacre_env;
 
 /* On the loop only. */
 void nacre_log(const nacre_env *env, nacre_level level, const char *format, ...) NACRE_PRINTF(3, 4);
 void nacre_log_set_level(const nacre_env *env, nacre_level level);
 uint64_t nacre_entropy_u64(const nacre_env *env);
+/* All zeros on a host that does not tell. */
+nacre_system_load nacre_load_of(const nacre_env *env);
 
 #endif

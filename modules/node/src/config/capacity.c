@@ -21,7 +21,8 @@ static void run_get(nacre_node *node, nacre_request *request)
     for (size_t kind = 0; kind < NACRE_QUOTA_KINDS; kind++) {
         capacity.quotas[kind] = capacity.quotas[kind] > 0 ? capacity.quotas[kind] : defaults[kind];
     }
-    nacre_request_reply(node, request, &(nacre_reply){.config.capacity = &capacity});
+    nacre_request_reply(node, request,
+                        &(nacre_reply){.config = {.capacity = &capacity, .cluster_quota = settings->cluster_quota}});
 }
 
 const nacre_operation nacre_op_config_capacity_get = {

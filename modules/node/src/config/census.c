@@ -39,8 +39,9 @@ static void count_config(void *context, nacre_config_listener *listener)
         return;
     }
     nacre_str name = nacre_config_listener_name(listener);
-    if (taken->question->all_spaces ||
-        nacre_str_equal(nacre_config_key_of(name).space, nacre_from_wire(taken->question->space))) {
+    nacre_str space = nacre_config_key_of(name).space;
+    if (taken->question->all_spaces || space.size == 0 ||
+        nacre_str_equal(space, nacre_from_wire(taken->question->space))) {
         add_listener(taken->answer, name, nacre_config_listener_md5(listener));
     }
 }
@@ -82,7 +83,7 @@ static void run(nacre_node *node, nacre_request *request)
     Nacre__Config__Question wrapped = NACRE__CONFIG__QUESTION__INIT;
     wrapped.kind_case = NACRE__CONFIG__QUESTION__KIND_LISTENERS;
     wrapped.listeners = &question;
-    nacre_configs_ask(node, request, true, &wrapped);
+    nacre_configs_ask(node, request, asked->all_members, &wrapped);
 }
 
 /* Clients that share an address appear once, since Nacos's reply is a map. */

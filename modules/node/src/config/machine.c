@@ -3,6 +3,9 @@
 
 enum {
     ANSWER_TIMEOUT_MS = 2000,
+    /* A checkpoint that is full can save nothing, not even a deletion. So publishes stop long before: LMDB may take
+     * twice a record's size, and keeps replaced pages for two more checkpoints. */
+    STORE_SHARES = 8,
     ORIGIN_BYTES_MAX = 256 /* of an author and of an address, which come from headers and are only shown */
 };
 
@@ -15,6 +18,7 @@ nacre_config_settings nacre_config_default_settings(void)
         .history_days = 30,
         .history_versions_max = 1000,
         .history_bytes_max = 512 * 1024 * 1024,
+        .store_bytes_max = UINT64_MAX,
         .cluster_quota = 100000,
         .space_quota = 200,
         .group_quota = 200,
@@ -25,10 +29,12 @@ nacre_config_settings nacre_config_default_settings(void)
 nacre_config_limits nacre_configs_limits(const nacre_configs *configs)
 {
     const nacre_config_settings *settings = &configs->settings;
+    uint64_t share_bytes = settings->store_bytes_max / STORE_SHARES;
     return (nacre_config_limits){
         .variants_max = settings->variants_max,
         .history_versions_max = settings->history_versions_max,
-        .history_bytes_max = settings->history_bytes_max,
+        .history_bytes_max = NACRE_MIN(settings->history_bytes_max, share_bytes),
+        .versions_bytes_max = share_bytes,
         .enforce_capacity = settings->enforce_capacity,
         .cluster_quota = settings->cluster_quota,
         .space_quota = settings->space_quota,
@@ -43,6 +49,7 @@ static Nacre__Config__Limits limits_to_wire(nacre_config_limits limits)
     wire.variants_max = limits.variants_max;
     wire.history_versions_max = limits.history_versions_max;
     wire.history_bytes_max = limits.history_bytes_max;
+    wire.versions_bytes_max = limits.versions_bytes_max;
     wire.enforce_capacity = limits.enforce_capacity;
     wire.cluster_quota = limits.cluster_quota;
     wire.space_quota = limits.space_quota;
@@ -57,6 +64,7 @@ static nacre_config_limits limits_from_wire(const Nacre__Config__Limits *wire)
         .variants_max = wire->variants_max,
         .history_versions_max = wire->history_versions_max,
         .history_bytes_max = wire->history_bytes_max,
+        .versions_bytes_max = wire->versions_bytes_max,
         .enforce_capacity = wire->enforce_capacity,
         .cluster_quota = wire->cluster_quota,
         .space_quota = wire->space_quota,

@@ -10,6 +10,7 @@ const char *nacre_config_refusal_text(nacre_config_refusal refusal)
         [NACRE_REFUSAL_GROUP_QUOTA] = "the group holds its quota of configs; remove some, or raise the quota",
         [NACRE_REFUSAL_SPACE_QUOTA] = "the namespace holds its quota of configs; remove some, or raise the quota",
         [NACRE_REFUSAL_SIZE_QUOTA] = "the content is larger than maxSize allows here; shorten it, or raise maxSize",
+        [NACRE_REFUSAL_FULL] = "not applied: the store is full; remove some configs, or raise --max-store-size",
     };
     return texts[refusal];
 }

@@ -51,6 +51,7 @@ typedef struct nacre_config_limits {
     uint64_t variants_max;
     uint64_t history_versions_max; /* of one config */
     uint64_t history_bytes_max;    /* of all */
+    uint64_t versions_bytes_max;   /* of all configs and gray variants together; 0 for no limit */
     bool enforce_capacity;
     uint64_t cluster_quota;
     uint64_t space_quota;
@@ -86,7 +87,7 @@ void nacre_config_store_loaded(nacre_config_store *store);
 uint64_t nacre_config_store_digest(const nacre_config_store *store);
 
 /* Creates or replaces one variant. Fails, changing nothing, with NACRE_CONFLICT or NACRE_EXISTS against `terms`, or
- * with the limit in `*refusal`. */
+ * with the limit in `*refusal`: NACRE_NO_SPACE for a full store, else NACRE_TOO_MANY. */
 NACRE_MUST_CHECK nacre_status nacre_config_store_publish(nacre_config_store *store, const nacre_config_write *write,
                                                          const nacre_config *config, const nacre_config_terms *terms,
                                                          nacre_config_refusal *refusal);

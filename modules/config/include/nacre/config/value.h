@@ -90,6 +90,7 @@ typedef struct nacre_config_capacity {
     /* The store sets the rest. */
     uint64_t id; /* 0 until a quota is set */
     uint64_t usage;
+    uint64_t cluster_usage; /* in all namespaces */
 } nacre_config_capacity;
 
 /* The limit that refused a publish. */
@@ -100,6 +101,7 @@ typedef enum nacre_config_refusal {
     NACRE_REFUSAL_GROUP_QUOTA,
     NACRE_REFUSAL_SPACE_QUOTA,
     NACRE_REFUSAL_SIZE_QUOTA,
+    NACRE_REFUSAL_FULL,
 } nacre_config_refusal;
 
 static inline bool nacre_config_is_gray(const nacre_config *config)

@@ -13,7 +13,8 @@ typedef struct nacre_config_settings {
     uint64_t history_days;      /* older entries go, but for each config's last ten */
     uint64_t history_versions_max;
     uint64_t history_bytes_max;
-    bool enforce_capacity; /* usage is always counted; the next four apply only with this */
+    uint64_t store_bytes_max; /* of the checkpoint; configs and history each keep to a share of it */
+    bool enforce_capacity;    /* usage is always counted; the next four apply only with this */
     uint64_t cluster_quota;
     uint64_t space_quota;
     uint64_t group_quota; /* in the default namespace */
@@ -117,6 +118,7 @@ typedef struct nacre_config_reply {
     size_t count; /* of whichever array the operation fills */
     size_t total; /* on all pages */
     const nacre_config_capacity *capacity;
+    uint64_t cluster_quota; /* with `capacity` */
     nacre_str archive;
     nacre_config_refusal refusal; /* set with NACRE_TOO_MANY */
 } nacre_config_reply;
@@ -182,7 +184,8 @@ extern const nacre_operation nacre_op_config_unlisten;
 extern const nacre_operation nacre_op_config_poll;
 
 /* From every member that answers, in `listeners`: the addresses that listen to `value.key`; or, with `listener_ip`,
- * the configs that this address listens to in `value.key.space`, or in `all_spaces`. */
+ * the configs that this address listens to in `value.key.space` and the default namespace, or in `all_spaces`.
+ * Without `all_members`, only this one is asked. */
 extern const nacre_operation nacre_op_config_listeners;
 
 /* Asks the config clients at `listener_ip`, on this member or on `all_members`, about themselves, and about `value.key`

@@ -42,17 +42,26 @@ typedef struct nacre_server_state {
     bool ready;
     bool stopping;
     nacre_cluster_state cluster;
+    const struct nacre_config_settings *config_settings;
 } nacre_server_state;
 
 typedef struct nacre_member_load {
     nacre_address address;
     uint64_t session_count;
+    double load_average;
+    double cpu_share;
 } nacre_member_load;
+
+typedef struct nacre_connected_client {
+    const nacre_client *client;
+    uint64_t opened_wall_ms;
+    uint64_t active_wall_ms;
+} nacre_connected_client;
 
 typedef union nacre_server_reply {
     nacre_server_state state;
     struct {
-        const nacre_client *items;
+        const nacre_connected_client *items;
         size_t count;
     } clients;
     struct {

@@ -1,8 +1,9 @@
 /* multipart/form-data, after RFC 7578. */
-#include "multipart.h"
+#include "core.h"
 
 enum {
     BOUNDARY_BYTES_MAX = 200,
+    NAME_BYTES_MAX = 200,
     PARTS_MAX = 64,
 };
 
@@ -37,38 +38,47 @@ static nacre_str disposition_of(nacre_str head)
     return (nacre_str){0};
 }
 
-nacre_str nacre_multipart_file(nacre_call *call, const char *name)
+static void add_part(nacre_call *call, nacre_str head, nacre_str content)
+{
+    nacre_str name;
+    find_attribute(disposition_of(head), "name", &name);
+    if (nacre_str_is(name, "file")) {
+        call->upload = nacre_arena_copy(&call->arena, content);
+    } else if (name.size > NAME_BYTES_MAX || !nacre_utf8_valid(name)) {
+        nacre_call_refuse(call, NACRE_INVALID, 0, "a part's name must be UTF-8, of at most %d bytes", NAME_BYTES_MAX);
+    } else if (!nacre_utf8_valid(content)) {
+        nacre_call_refuse(call, NACRE_INVALID, 0,
+                          "'%.*s' is not UTF-8, the only encoding accepted; an archive goes in the part 'file'",
+                          NACRE_SHOW(name));
+    } else {
+        nacre_params_add(call, nacre_arena_copy(&call->arena, name), nacre_arena_copy(&call->arena, content));
+    }
+}
+
+void nacre_params_add_multipart(nacre_call *call)
 {
     nacre_str boundary;
     find_attribute(nacre_call_header(call, "Content-Type"), "boundary", &boundary);
     if (boundary.size == 0 || boundary.size > BOUNDARY_BYTES_MAX) {
-        nacre_call_refuse(call, NACRE_MISSING, 0, "send '%s' as multipart/form-data, as curl -F %s=@NAME does", name,
-                          name);
-        return (nacre_str){0};
+        nacre_call_refuse(call, NACRE_INVALID, 0,
+                          "multipart/form-data needs a 'boundary' of 1 to %d bytes in Content-Type",
+                          BOUNDARY_BYTES_MAX);
+        return;
     }
     nacre_str delimiter = nacre_arena_printf(&call->arena, "\r\n--%.*s", NACRE_SHOW(boundary));
-    nacre_str file = {0};
     nacre_str part;
     nacre_str rest;
     bool whole = nacre_str_cut(call->body, nacre_str_slice(delimiter, 2, delimiter.size), &part, &rest);
     for (size_t count = 0; whole && !nacre_str_starts_with(rest, NACRE_STR("--")); count++) {
-        nacre_str head = {0};
-        nacre_str content = {0};
-        nacre_str field;
-        nacre_str file_name;
+        nacre_str head;
+        nacre_str content;
         whole = count < PARTS_MAX && nacre_str_cut(rest, delimiter, &part, &rest) &&
                 nacre_str_cut(part, NACRE_STR("\r\n\r\n"), &head, &content);
-        find_attribute(disposition_of(head), "name", &field);
-        if (nacre_str_is(field, name)) {
-            file = nacre_arena_copy(&call->arena, content);
-        } else if (field.size > 0 && !find_attribute(disposition_of(head), "filename", &file_name)) {
-            nacre_params_add(call, nacre_arena_copy(&call->arena, field), nacre_arena_copy(&call->arena, content));
+        if (whole) {
+            add_part(call, head, content);
         }
     }
     if (!whole) {
         nacre_call_refuse(call, NACRE_INVALID, 0, "the multipart body is cut short, or has over %d parts", PARTS_MAX);
-    } else if (file.data == NULL) {
-        nacre_call_refuse(call, NACRE_MISSING, 0, "required part '%s' is missing", name);
     }
-    return file;
 }
