@@ -110,6 +110,17 @@ def test_a_full_disk_refuses_writes_serves_reads_and_recovers_alone(faulty):
     assert [server.read(f"filler{n}") for n in range(stored + 1)] == [content] * stored + [None]
 
 
+def test_a_config_is_deleted_on_a_full_disk(faulty):
+    server, disk = faulty
+    disk.set("full")
+    assert any(server.try_publish(f"filler{n}", "x" * 100_000).status_code == 503 for n in range(2000))
+    eventually(lambda: server.try_publish("small", "x").status_code == 503)
+    assert server.delete("/v1/cs/configs", params={"dataId": "key", "group": "DEFAULT_GROUP"}).text == "true"
+    server.kill()
+    disk.clear("full")
+    assert server.start().read("key") is None
+
+
 def test_a_server_starts_and_serves_reads_on_a_full_disk(faulty):
     server, disk = faulty
     disk.set("full")

@@ -50,7 +50,8 @@ static void propose(nacre_node *node, nacre_request *request, Nacre__Lock__Entry
     } else {
         entry.grant = number;
     }
-    nacre_request_propose(node, request, NACRE_MACHINE_LOCK, &entry.base);
+    bool removes = action != NACRE__LOCK__ENTRY__ACTION_ACQUIRE;
+    (removes ? nacre_request_propose_removal : nacre_request_propose)(node, request, NACRE_MACHINE_LOCK, &entry.base);
 }
 
 static void on_lease_end(nacre_timer *timer)

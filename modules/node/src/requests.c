@@ -154,7 +154,10 @@ void nacre_node_submit(nacre_node *node, nacre_request *request)
     }
 }
 
-void nacre_request_propose(nacre_node *node, nacre_request *request, uint8_t machine, const ProtobufCMessage *entry)
+typedef void proposer(nacre_cluster *cluster, uint8_t machine, nacre_str payload, uint64_t token);
+
+static void propose_by(proposer *propose, nacre_node *node, nacre_request *request, uint8_t machine,
+                       const ProtobufCMessage *entry)
 {
     uint64_t ticket = 0;
     if (request != NULL) {
@@ -162,8 +165,19 @@ void nacre_request_propose(nacre_node *node, nacre_request *request, uint8_t mac
         find_row(node, ticket)->proposed = true;
     }
     nacre_bytes *packed = nacre_wire_pack(entry);
-    nacre_cluster_propose(node->cluster, machine, nacre_bytes_str(packed), ticket);
+    propose(node->cluster, machine, nacre_bytes_str(packed), ticket);
     nacre_bytes_unref(packed);
+}
+
+void nacre_request_propose(nacre_node *node, nacre_request *request, uint8_t machine, const ProtobufCMessage *entry)
+{
+    propose_by(nacre_cluster_propose, node, request, machine, entry);
+}
+
+void nacre_request_propose_removal(nacre_node *node, nacre_request *request, uint8_t machine,
+                                   const ProtobufCMessage *entry)
+{
+    propose_by(nacre_cluster_propose_removal, node, request, machine, entry);
 }
 
 void nacre_request_scan(nacre_node *node, nacre_request *request, const nacre_scan *scan)

@@ -47,6 +47,10 @@ void nacre_request_fail(nacre_node *node, nacre_request *request, nacre_status s
  * replies; if the proposal fails, the core does. With `request` NULL nobody waits. */
 void nacre_request_propose(nacre_node *node, nacre_request *request, uint8_t machine, const ProtobufCMessage *entry);
 
+/* The same for an entry that only removes, which a full disk still admits. */
+void nacre_request_propose_removal(nacre_node *node, nacre_request *request, uint8_t machine,
+                                   const ProtobufCMessage *entry);
+
 /* `scanned` follows; if the scan fails, the core replies. */
 void nacre_request_scan(nacre_node *node, nacre_request *request, const nacre_scan *scan);
 

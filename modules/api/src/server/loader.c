@@ -101,9 +101,13 @@ static void decode_move(nacre_call *call)
 
 static void decode_rebalance(nacre_call *call)
 {
-    double factor = nacre_param_double(call, "loaderFactor", nacre_param_double(call, "loaderFactorStr", 0.1));
-    if (factor < 0 || factor > 100) {
-        nacre_call_refuse(call, NACRE_INVALID, 0, "parameter 'loaderFactor' must be from 0 to 100");
+    /* Nacos reads a Java float, and gives its own default as "0.1f". */
+    nacre_str text =
+        nacre_str_or(nacre_param_text(call, "loaderFactor", NULL), nacre_param_text(call, "loaderFactorStr", "0.1"));
+    text.size -= nacre_str_ends_with(text, NACRE_STR("f"));
+    double factor = 0;
+    if (!nacre_call_parse_double(call, text, &factor) || factor < 0 || factor > 100) {
+        nacre_call_refuse(call, NACRE_INVALID, 0, "parameter 'loaderFactor' must be a number from 0 to 100");
         return;
     }
     call->request.server.slack_percent = (uint64_t)(factor * 100);

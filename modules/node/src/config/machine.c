@@ -88,7 +88,10 @@ void nacre_configs_propose(nacre_node *node, nacre_request *request, Nacre__Conf
         whole.author = origin_to_wire(nacre_str_or(request->user, request->config.value.author));
         whole.address = origin_to_wire(request->client_ip);
     }
-    nacre_request_propose(node, request, NACRE_MACHINE_CONFIG, &whole.base);
+    bool removes = entry->action_case == NACRE__CONFIG__ENTRY__ACTION_REMOVE ||
+                   entry->action_case == NACRE__CONFIG__ENTRY__ACTION_REMOVE_IDS ||
+                   entry->action_case == NACRE__CONFIG__ENTRY__ACTION_TRIM;
+    (removes ? nacre_request_propose_removal : nacre_request_propose)(node, request, NACRE_MACHINE_CONFIG, &whole.base);
 }
 
 static void put_record(void *context, const nacre_config_record *record)

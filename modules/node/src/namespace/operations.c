@@ -59,7 +59,9 @@ static void propose(nacre_node *node, nacre_request *request, Nacre__Namespace__
     entry.count_max = NAMESPACES_MAX;
     entry.action_case = action;
     entry.create = &space; /* the three actions share one pointer */
-    nacre_request_propose(node, request, NACRE_MACHINE_NAMESPACE, &entry.base);
+    bool removes = action == NACRE__NAMESPACE__ENTRY__ACTION_REMOVE;
+    (removes ? nacre_request_propose_removal : nacre_request_propose)(node, request, NACRE_MACHINE_NAMESPACE,
+                                                                      &entry.base);
 }
 
 static void run_create(nacre_node *node, nacre_request *request)
@@ -122,4 +124,5 @@ static void run_list(nacre_node *node, nacre_request *request)
 
 const nacre_operation nacre_op_namespace_get = {
     .name = "namespace.get", .access = NACRE_ACCESS_READ, .check = check_id, .run = run_get};
-const nacre_operation nacre_op_namespace_list = {.name = "namespace.list", .access = NACRE_ACCESS_READ, .run = run_list};
+const nacre_operation nacre_op_namespace_list = {
+    .name = "namespace.list", .access = NACRE_ACCESS_READ, .run = run_list};
