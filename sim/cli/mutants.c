@@ -36,6 +36,8 @@ static const char *const MUTANTS[] = {
     "blind-forward-retry",
     "listen-after-compare",
     "push-forgets-change",
+    /* Locks */
+    "expiry-ends-later-grant",
 };
 
 typedef struct hunt {

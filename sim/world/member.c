@@ -272,9 +272,11 @@ void sim_member_start(sim_member *member)
     SIM_TRACE(member->world, SIM_ABOUT_PLAN, "n%u starts at %s", member->number, member->host);
     if (!member->powered) {
         uint64_t wall_ms = sim_member_time(member).wall_ms;
+        uint64_t odometer_ms = sim_member_odometer_ms(member);
         member->clock.origin_ms = member->world->now_ms;
         member->clock.base_ms = nacre_random_between(&member->random, 1, UPTIME_MS_MAX);
         member->clock.wall_offset_ms = wall_ms - member->clock.base_ms;
+        member->clock.odometer_offset_ms = odometer_ms - member->clock.base_ms;
         member->powered = true;
     }
     member->upsets++;

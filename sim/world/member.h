@@ -46,6 +46,7 @@ typedef struct sim_clock {
     uint64_t base_ms;
     uint64_t rate_percent;
     uint64_t wall_offset_ms;
+    uint64_t odometer_offset_ms;
 } sim_clock;
 
 /* What world/watch.c has seen of the member. */
@@ -131,6 +132,12 @@ static inline bool sim_member_alive(const sim_member *member)
 bool sim_member_spring_trap(sim_member *member);
 
 nacre_time sim_member_time(const sim_member *member);
+
+/* The monotonic clock, as if no boot had ever reset it. */
+static inline uint64_t sim_member_odometer_ms(const sim_member *member)
+{
+    return sim_member_time(member).monotonic_ms + member->clock.odometer_offset_ms;
+}
 
 /* From now on the clock runs at this rate, after a leap forward. */
 void sim_member_set_clock(sim_member *member, uint64_t rate_percent, uint64_t leap_ms);

@@ -56,6 +56,7 @@ static const setting SETTINGS[] = {
     {"link-silence", DURATION, AT(node.cluster.links.silence_ms)},
     {"cut-off-move", DURATION, AT(node.sessions.cut_off_move_ms)},
     {"session-idle", DURATION, AT(node.sessions.idle_ms)},
+    {"history-versions", NUMBER, AT(node.config.history_versions_max)},
 };
 
 sim_settings sim_settings_defaults(void)
