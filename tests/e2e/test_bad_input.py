@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import random
 import socket
+import time
 
 import grpc
 import h2.connection
@@ -82,6 +83,15 @@ def test_a_body_over_the_limit_is_refused_before_it_is_sent(server):
 
 def test_a_client_that_sends_such_a_body_anyway_still_gets_the_refusal(server):
     assert answer_to(server, form(b"x" * (40 << 20)))[0] == 413
+
+
+def test_a_slow_upload_of_such_a_body_is_not_reset_before_it_reads_the_refusal(server):
+    with connect(server) as connection:
+        connection.sendall(PUBLISH + b"Content-Length: 33554433\r\n\r\n")
+        for _ in range(70):  # two of the server's periods of lingering
+            connection.sendall(b"x" * 1000)
+            time.sleep(0.1)
+        assert connection.makefile("rb").readline().startswith(b"HTTP/1.1 413")
 
 
 def test_an_endless_chunked_body_is_cut_off_at_the_limit(server):

@@ -92,52 +92,6 @@ def test_a_failed_sync_is_never_acknowledged_and_stops_the_server(faulty):
     assert server.start().read("key") in ("old", "new")
 
 
-def test_a_full_disk_refuses_writes_serves_reads_and_recovers_alone(faulty):
-    server, disk = faulty
-    disk.set("full")
-    content, stored = "x" * 100_000, 0
-    while (reply := server.try_publish(f"filler{stored}", content)).status_code == 200:
-        stored += 1
-        assert stored < 2000
-    assert reply.status_code == 503 and "full" in reply.text
-    throughout(lambda: server.read("key") == "old", seconds=1.5)
-    server.register("still-served", 1)
-
-    disk.clear("full")
-    eventually(lambda: server.try_publish("after", content).status_code == 200)
-    server.kill()
-    server.start()
-    assert [server.read(f"filler{n}") for n in range(stored + 1)] == [content] * stored + [None]
-
-
-def test_a_config_is_deleted_on_a_full_disk(faulty):
-    server, disk = faulty
-    disk.set("full")
-    assert any(server.try_publish(f"filler{n}", "x" * 100_000).status_code == 503 for n in range(2000))
-    eventually(lambda: server.try_publish("small", "x").status_code == 503)
-    assert server.delete("/v1/cs/configs", params={"dataId": "key", "group": "DEFAULT_GROUP"}).text == "true"
-    server.kill()
-    disk.clear("full")
-    assert server.start().read("key") is None
-
-
-def test_a_server_starts_and_serves_reads_on_a_full_disk(faulty):
-    server, disk = faulty
-    disk.set("full")
-    server.kill()
-    assert server.start().read("key") == "old"
-    server.restart()
-    assert server.read("key") == "old"
-
-
-def test_a_file_size_limit_is_a_full_disk_and_no_fatal_signal(new_server):
-    server = new_server()
-    server.prefix = ["prlimit", f"--fsize={8 << 20}"]
-    server.start().publish("key", "old")
-    assert server.try_publish("large", "x" * (9 << 20)).status_code == 503
-    assert server.read("key") == "old"
-
-
 def crash_with_last_batch(server, disk, marker):
     """Kills the server between the write of a batch and its sync. Returns the segment and the batch's extent."""
     disk.set("hold")

@@ -2,8 +2,10 @@
 #include "host/net/internal.h"
 
 enum {
-    /* A lingering connection is dropped once its peer has taken nothing for this long. */
-    LINGER_MS = 3000
+    /* A lingering connection is dropped once its peer has neither taken nor sent anything for this long. */
+    LINGER_MS = 3000,
+    /* Most clients read a refusal only when their upload has ended. Sending counts as a sign of life for this long. */
+    DISCARD_MS_MAX = 120000,
 };
 
 typedef struct waiting_write {
@@ -58,9 +60,19 @@ static void descriptor_closed(uv_handle_t *handle)
     }
 }
 
+/* After a plain close, the kernel would keep megabytes for a peer that does not read, and leave it waiting. */
+static void reset_if_unread(connection *self)
+{
+    uv_os_fd_t descriptor = -1;
+    if (uv_stream_get_write_queue_size(stream_of(self)) > 0 && uv_fileno((uv_handle_t *)&self->tcp, &descriptor) == 0) {
+        (void)setsockopt(descriptor, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
+    }
+}
+
 void connection_close_descriptor(connection *self)
 {
     if (!uv_is_closing((uv_handle_t *)&self->tcp)) {
+        reset_if_unread(self);
         uv_close((uv_handle_t *)&self->tcp, descriptor_closed);
     }
 }
@@ -104,10 +116,12 @@ static void check_lingering(nacre_timer *timer)
 {
     connection *self = NACRE_OWNER(timer, connection, timer);
     size_t unsent = uv_stream_get_write_queue_size(stream_of(self));
-    if (unsent == self->unsent_when_checked) {
+    bool uploading = self->discarded_input && nacre_loop_now_ms(loop_of(self)) < self->discard_deadline_ms;
+    if (unsent == self->unsent_when_checked && !uploading) {
         connection_destroy(self);
         return;
     }
+    self->discarded_input = false;
     self->unsent_when_checked = unsent;
     nacre_timer_start(loop_of(self), timer, LINGER_MS);
 }
@@ -137,6 +151,7 @@ static void linger(connection *self)
     }
     set_reading(self, !self->input_ended);
     self->unsent_when_checked = uv_stream_get_write_queue_size(stream_of(self));
+    self->discard_deadline_ms = nacre_loop_now_ms(loop_of(self)) + DISCARD_MS_MAX;
     self->timer.fire = check_lingering;
     nacre_timer_start(loop_of(self), &self->timer, LINGER_MS);
 }
@@ -170,6 +185,8 @@ static void receive(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer)
         fail(self, NACRE_CLOSED_FAILED);
     } else if (size > 0 && self->stream != NULL) {
         self->stream->events->received(self->stream, nacre_str_at(buffer->base, (size_t)size));
+    } else if (size > 0) {
+        self->discarded_input = true;
     }
 }
 

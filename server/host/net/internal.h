@@ -22,7 +22,9 @@ typedef struct connection {
     bool owes_drained;
     bool input_ended;
     bool output_ended;
+    bool discarded_input; /* while lingering, since the last check */
     size_t unsent_when_checked;
+    uint64_t discard_deadline_ms;
     nacre_close_cause cause;
     nacre_timer timer; /* reports a failure outside the call that met it, or ends the lingering */
 } connection;
