@@ -31,11 +31,23 @@ bool nacre_utf8_next(nacre_str *rest, uint32_t *code_point)
     return true;
 }
 
+/* Eight bytes at a time, since most text is ASCII and a config may have ten million of them. */
+static void skip_ascii(nacre_str *rest)
+{
+    for (uint64_t word; rest->size >= sizeof word; rest->data += sizeof word, rest->size -= sizeof word) {
+        memcpy(&word, rest->data, sizeof word);
+        if ((word & UINT64_C(0x8080808080808080)) != 0) {
+            return;
+        }
+    }
+}
+
 bool nacre_utf8_valid(nacre_str text)
 {
     uint32_t code_point = 0;
-    while (nacre_utf8_next(&text, &code_point)) {
-    }
+    do {
+        skip_ascii(&text);
+    } while (nacre_utf8_next(&text, &code_point));
     return text.size == 0;
 }
 

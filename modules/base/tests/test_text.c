@@ -55,6 +55,13 @@ TEST(utf8_is_checked_and_counted_as_java_counts)
     for (size_t i = 0; i < NACRE_COUNT(bad); i++) {
         assert_false(nacre_utf8_valid(nacre_str_of(bad[i])));
     }
+    for (size_t at = 0; at < 24; at++) {
+        char ascii[] = "long enough for three words";
+        ascii[at] = '\xc3';
+        assert_false(nacre_utf8_valid(nacre_str_of(ascii)));
+        ascii[at + 1] = '\xa9';
+        assert_true(nacre_utf8_valid(nacre_str_of(ascii)));
+    }
 }
 
 TEST(a_buffer_grows_to_fit_whatever_is_printed)

@@ -1,10 +1,5 @@
 #include "wal_job.h"
 
-enum {
-    /* A commit waits for at most one slice of the next segment's zeros. */
-    SLICE_BYTES = 256 * 1024
-};
-
 static void add_write(nacre_buf *batch, log_state state, const queued_write *write)
 {
     if (write->after.term != state.term || write->after.vote != state.vote) {
@@ -54,7 +49,7 @@ static nacre_status prepare_slice(wal_job *work)
     if (draft->file == NULL) {
         TRY(nacre_file_create(disk, SEGMENT_DRAFT, &draft->file, &work->error));
     }
-    uint64_t size_bytes = NACRE_MIN(SLICE_BYTES, draft->size_bytes - work->drafted_bytes);
+    uint64_t size_bytes = NACRE_MIN(work->slice_bytes, draft->size_bytes - work->drafted_bytes);
     TRY(disk->zero(draft->file, work->drafted_bytes, size_bytes, &work->error));
     work->drafted_bytes += size_bytes;
     if (work->drafted_bytes < draft->size_bytes) {

@@ -36,6 +36,7 @@ typedef struct wal_job {
     /* The segment being prepared, over several jobs; its file is open between them. */
     segment draft;
     uint64_t drafted_bytes;
+    uint64_t slice_bytes;
 
     uint64_t removed_number;
 } wal_job;

@@ -3,7 +3,11 @@
 #include "wal_internal.h"
 
 enum {
-    RETRY_DELAY_MS = 500
+    RETRY_DELAY_MS = 500,
+    /* A commit waits for at most one slice of the next segment's zeros. */
+    SLICE_BYTES = 256 * 1024,
+    /* Each slice costs a sync, and an entry that waits for the space has a deadline. */
+    AWAITED_SLICE_BYTES = 2 * 1024 * 1024,
 };
 
 bool nacre_wal_holds(const nacre_wal *wal, uint64_t space_bytes)
@@ -88,6 +92,8 @@ bool nacre_wal_try_prepare(nacre_wal *wal)
     if (nacre_timer_running(&wal->prepare_pause) || (wal->work.draft.file == NULL && !plan_draft(wal))) {
         return false;
     }
+    bool awaited = wal->asked_bytes > 0 || wal->draft_purpose == FOR_WRITE;
+    wal->work.slice_bytes = awaited ? AWAITED_SLICE_BYTES : SLICE_BYTES;
     submit(wal, nacre_wal_job_prepare_slice, slice_done);
     return true;
 }
