@@ -4,7 +4,8 @@
 
 #include <stddef.h>
 
-/* Fills closed standard descriptors, and turns the signals for a broken pipe and an oversized file into errors. */
+/* Fills closed standard descriptors, turns the signals for a broken pipe and an oversized file into errors, and makes
+ * the allocator give large buffers back to the system. */
 void process_prepare(void);
 
 /* Raises the soft limit on open files to the hard one, and returns it. */

@@ -34,6 +34,19 @@ def test_silent_and_unfinished_connections_are_closed(new_server):
             assert connection.makefile("rb").read()[:12] in (b"", b"HTTP/1.1 408")
 
 
+@pytest.mark.soak
+def test_large_configs_leave_no_memory_behind_though_their_history_stays(server):
+    idle_kib = server.memory_kib("RssAnon")
+    for letter in "abcde":
+        eventually(lambda letter=letter: server.try_publish("large", letter * 10_000_000).status_code == 200)
+    assert server.delete("/v1/cs/configs", params={"dataId": "large", "group": GROUP}).text == "true"
+    eventually(lambda: server.memory_kib("RssAnon"), lambda kib: kib < idle_kib + 8192)
+    assert (
+        server.get("/v1/cs/history?search=accurate", params={"dataId": "large", "group": GROUP}).json()["totalCount"]
+        > 5
+    )
+
+
 def churn(server, first, count):
     for n in range(first, first + count):
         with Client(server, "naming") as naming, Client(server) as config, never_read(server):
