@@ -127,7 +127,7 @@ void nacre_proposals_send(nacre_cluster *cluster)
         proposal *item = NACRE_OWNER(proposals->unsent.first, proposal, in_line);
         /* With no time left for an answer, an offer would only turn "not applied" into "unknown". */
         if (item->deadline_ms <= member_now_ms(cluster) + cluster->options.limits.retry_ms) {
-            fail(proposals, item, item->status);
+            fail(proposals, item, own ? NACRE_BUSY : item->status);
             continue;
         }
         nacre_status status =

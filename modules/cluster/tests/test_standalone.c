@@ -326,6 +326,16 @@ TEST(removals_use_what_is_left_of_a_full_log_but_not_the_room_for_votes)
     group_free(all);
 }
 
+TEST(a_leader_that_is_too_slow_to_take_a_write_does_not_blame_the_majority)
+{
+    group *all = group_start(group_new(1));
+    uint64_t token = member_begin_put(all->members, 1, NACRE_STR("x"));
+    nacre_loop_advance(all->loop, (nacre_time){.monotonic_ms = group_now_ms(all) + 3000});
+    assert_status(group_await(all, token)->error.status, NACRE_BUSY);
+    group_expect(all, 1, "", 1);
+    group_free(all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -346,6 +356,7 @@ int main(void)
         cmocka_unit_test(an_entry_that_a_machine_cannot_read_stops_the_member),
         cmocka_unit_test(removals_make_room_in_a_full_checkpoint),
         cmocka_unit_test(removals_use_what_is_left_of_a_full_log_but_not_the_room_for_votes),
+        cmocka_unit_test(a_leader_that_is_too_slow_to_take_a_write_does_not_blame_the_majority),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
