@@ -54,6 +54,20 @@ static void rest(locker *client, uint64_t limit_ms)
                       nacre_random_between(&client->random, 1, NACRE_MAX(limit_ms, 1)));
 }
 
+/* The holder releases at the last moment and the others ask at once, so that all race with the expiry. */
+static void meet_at_lease_end(locker *holder)
+{
+    const contest *all = holder->contest;
+    uint64_t early_ms = nacre_random_below(&holder->random, 4 * all->world->settings.latency_ms);
+    uint64_t delay_ms = holder->tenure.lease_ms - NACRE_MIN(holder->tenure.lease_ms, early_ms);
+    for (size_t i = 0; i < all->lockers.count; i++) {
+        locker *each = all->lockers.items[i];
+        if (each->errand.connection == NULL) {
+            nacre_timer_start(all->world->loop, &each->timer, delay_ms + (each != holder));
+        }
+    }
+}
+
 static void on_finished(sim_errand *errand, const nacre_reply *reply)
 {
     locker *client = NACRE_OWNER(errand, locker, errand);
@@ -65,17 +79,20 @@ static void on_finished(sim_errand *errand, const nacre_reply *reply)
               outcome == SIM_DONE ? (done ? "yes" : "no") : (outcome == SIM_UNKNOWN ? "outcome unknown" : "failed"));
     sim_promise_check_time(&errand->promise, 0);
     if (client->releases) {
-        sim_tenure_release_ended(all->world, client->lock, outcome, done);
+        sim_tenure_release_ended(errand->promise.member, client->lock, outcome, done);
         if (outcome == SIM_UNKNOWN) {
             add_lock(all);
         }
     } else if (done) {
-        sim_tenure_granted(all->world, client->lock, &client->tenure);
+        sim_tenure_granted(errand->promise.member, client->lock, &client->tenure);
         all->over |= all->quiet != 0 && client->tenure.asked > all->quiet;
     }
     client->releases = !client->releases && done && nacre_random_chance(&client->random, 2, 3);
-    /* Some release too late, as the expiry is on its way. */
-    rest(client, client->releases ? client->tenure.lease_ms * 5 / 4 : 2 * client->step->arguments[PACE].number);
+    if (client->releases && nacre_random_chance(&client->random, 1, 2)) {
+        meet_at_lease_end(client);
+    } else {
+        rest(client, client->releases ? client->tenure.lease_ms : 2 * client->step->arguments[PACE].number);
+    }
 }
 
 static void on_timer(nacre_timer *timer)
@@ -150,6 +167,7 @@ static void close_contest(void *state)
     }
     for (size_t i = 0; i < all->locks.count; i++) {
         free(all->locks.items[i]->holders.items);
+        free(all->locks.items[i]->releases.items);
     }
     free(all->locks.items);
     free(all->lockers.items);

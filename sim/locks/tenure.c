@@ -25,11 +25,25 @@ static bool has_lapsed(const sim_world *world, const sim_tenure *tenure)
 /* Answers can cross, so either grant may be the earlier one in the log. */
 static bool may_be_parted_by_release(const sim_lock *lock, const sim_tenure *one, const sim_tenure *other)
 {
-    return lock->releases_open > 0 || lock->released > NACRE_MIN(one->asked, other->asked);
+    for (size_t i = 0; i < lock->releases.count; i++) {
+        uint64_t place = lock->releases.items[i];
+        if (place >= NACRE_MIN(one->place, other->place) && place <= NACRE_MAX(one->place, other->place)) {
+            return true;
+        }
+    }
+    return lock->releases_open > 0;
 }
 
-void sim_tenure_granted(sim_world *world, sim_lock *lock, const sim_tenure *tenure)
+/* A typed answer comes while its entry is being applied. */
+static uint64_t place_of_answer(const sim_member *member)
 {
+    return nacre_cluster_inspect(nacre_node_cluster(member->node)).applied_index;
+}
+
+void sim_tenure_granted(const sim_member *member, sim_lock *lock, sim_tenure *tenure)
+{
+    sim_world *world = member->world;
+    tenure->place = place_of_answer(member);
     if (has_lapsed(world, tenure)) {
         return;
     }
@@ -55,11 +69,11 @@ void sim_tenure_release_sent(sim_lock *lock)
     lock->releases_open++;
 }
 
-void sim_tenure_release_ended(sim_world *world, sim_lock *lock, sim_outcome outcome, bool released)
+void sim_tenure_release_ended(const sim_member *member, sim_lock *lock, sim_outcome outcome, bool released)
 {
     /* Without an answer, it may be applied at any later time. */
     lock->releases_open -= outcome != SIM_UNKNOWN;
     if (released) {
-        lock->released = sim_world_tick(world);
+        NACRE_APPEND(&lock->releases, place_of_answer(member));
     }
 }
