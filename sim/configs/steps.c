@@ -176,23 +176,22 @@ static void run_round_trips(sim_world *world, const sim_step *step)
     }
 }
 
+/* Any one of the majority will do: a leader outside it may keep its place, and be cut off from some of them. */
 static void run_expect_progress(sim_world *world, const sim_step *step)
 {
     sim_caller *caller = new_caller(world, SIM_WIRE_TYPED_1X);
     sim_key *key = sim_configs_key(caller->configs, NACRE_STR("progress"));
     uint64_t limit_ms = step->arguments[0].number;
-    uint64_t end_ms = world->now_ms + limit_ms;
-    SIM_EACH_MEMBER (member, world, world->repaired) {
-        while (!world->verdict->broken && member->enlisted && !member->leaving &&
-               !make_round_trip(caller, key, member, member)) {
-            if (world->now_ms >= end_ms) {
-                sim_breach(world->verdict, "progress", SIM_ABOUT_ANYTHING,
-                           "a majority has been healthy for %" PRIu64 " ms, yet n%u cannot store and read a config",
-                           limit_ms, member->number);
+    for (uint64_t end_ms = world->now_ms + limit_ms; world->now_ms < end_ms && !world->verdict->broken;) {
+        SIM_EACH_MEMBER (member, world, world->repaired) {
+            if (make_round_trip(caller, key, member, member)) {
+                return;
             }
-            sim_world_run(world, RETRY_MS, NULL, NULL);
         }
+        sim_world_run(world, RETRY_MS, NULL, NULL);
     }
+    sim_breach(world->verdict, "progress", SIM_ABOUT_ANYTHING,
+               "a majority has been healthy for %" PRIu64 " ms, yet none of it can store and read a config", limit_ms);
 }
 
 static void run_expect_listener(sim_world *world, const sim_step *step)

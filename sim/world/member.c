@@ -231,9 +231,10 @@ static nacre_node_options options_for(sim_member *member, nacre_address seeds[SI
     nacre_cluster_options *cluster = &options.cluster;
     cluster->self = (nacre_address){nacre_str_of(member->host), SIM_PORT};
     cluster->seeds = seeds;
-    cluster->join = member->joins;
+    /* One that is left alone has nobody to join. */
+    cluster->join = member->joins && sim_world_members(world) != member->bit;
     SIM_EACH_MEMBER (other, world, sim_world_members(world)) {
-        if (member->joins ? other != member : !other->joins || world->consensus.commit->index > 0) {
+        if (cluster->join ? other != member : !other->joins || world->consensus.commit->index > 0) {
             seeds[cluster->seed_count++] = (nacre_address){nacre_str_of(other->host), SIM_PORT};
         }
     }

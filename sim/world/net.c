@@ -7,6 +7,7 @@ enum {
     CLIENTS = 0, /* their place among the hosts; a member's is its number */
     HOST_COUNT = SIM_MEMBERS_MAX + 1,
     RETRANSMISSION_MS_MAX = 200,
+    HEALTH_CHECK_MS = 5000, /* after which an SDK finds that a silent connection is dead */
     FIRST_LOCAL_PORT = 32768,
 };
 
@@ -534,6 +535,10 @@ void sim_net_hang_up(sim_net *net, const sim_member *member)
         /* Nobody is left to send again what a cut has held back. */
         if (end->remote != NULL && inward(end->remote)->faults.cut) {
             drop_input(end->remote);
+        }
+        if (end->remote != NULL && end->remote_host == CLIENTS) {
+            enqueue(end->remote, NACRE_STR(""), HEALTH_CHECK_MS);
+            enqueue_end(end->remote, NACRE_CLOSED_FAILED);
         }
         release(end);
     }
