@@ -6,6 +6,9 @@ target_include_directories(nacre_simulator PUBLIC .)
 target_link_libraries(nacre_simulator PUBLIC nacre_api_sim nacre_sim_disk)
 
 add_executable(nacre-sim main.c)
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  target_sources(nacre-sim PRIVATE heap.c)
+endif()
 target_link_libraries(nacre-sim PRIVATE nacre_simulator)
 set_target_properties(nacre-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
