@@ -115,3 +115,14 @@ bool sim_roster_lists(const sim_roster *roster, uint64_t id)
 {
     return roster != NULL && among(roster->ids, roster->count, id);
 }
+
+bool sim_roster_dropped(const sim_roster *roster, uint64_t id)
+{
+    if (sim_roster_lists(roster, id)) {
+        return false;
+    }
+    while (roster != NULL && !sim_roster_lists(roster, id)) {
+        roster = roster->previous;
+    }
+    return roster != NULL;
+}

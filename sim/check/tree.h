@@ -60,4 +60,7 @@ bool sim_log_up_to_date(const sim_entry *candidate, const sim_entry *voter);
 bool sim_roster_votes(const sim_roster *roster, uint64_t id);
 bool sim_roster_lists(const sim_roster *roster, uint64_t id);
 
+/* Whether it lacks a member that an earlier one listed. */
+bool sim_roster_dropped(const sim_roster *roster, uint64_t id);
+
 #endif

@@ -69,18 +69,6 @@ static sim_member *named(sim_world *world, const sim_step *step, size_t argument
 
 /* ---- What the operator sees to unasked ---- */
 
-static bool has_departed(const sim_world *world, uint64_t id)
-{
-    const sim_roster *roster = world->consensus.commit->roster;
-    if (sim_roster_lists(roster, id)) {
-        return false;
-    }
-    while (roster != NULL && !sim_roster_lists(roster, id)) {
-        roster = roster->previous;
-    }
-    return roster != NULL;
-}
-
 /* A seat whose member has come back under another id, where the cluster could not tell that it was the same. */
 static uint64_t find_empty_seat(sim_world *world)
 {
@@ -108,7 +96,7 @@ static void on_round(nacre_timer *timer)
         if (!member->leaving || id_of(member) == 0) {
             continue;
         }
-        if (!has_departed(world, id_of(member))) {
+        if (!sim_roster_dropped(world->consensus.commit->roster, id_of(member))) {
             ask(via, &nacre_op_admin_remove, id_of(member));
         } else if (nacre_random_chance(&self->random, 1, 2)) {
             /* Until it is switched off, a member that has not heard of its removal may disturb the others. */
@@ -173,9 +161,7 @@ static void run_join(sim_world *world, const sim_step *step)
     if (member == NULL || member->enlisted || world->standalone || world->consensus.commit->index == 0) {
         return;
     }
-    SIM_EACH_MEMBER (other, world, SIM_EVERY_MEMBER) {
-        member->version = NACRE_MAX(member->version, other->version);
-    }
+    member->version = sim_world_newest_version(world);
     sim_world_fault(world, "member-added");
     sim_member_kill(member, SIM_CRASH);
     sim_watch_forget(member);

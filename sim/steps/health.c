@@ -13,8 +13,7 @@ sim_members sim_cluster_voters(sim_world *world)
 {
     sim_members voters = 0;
     SIM_EACH_MEMBER (member, world, SIM_EVERY_MEMBER) {
-        const sim_replica *replica = member->watch.replica;
-        voters |= replica != NULL && sim_roster_votes(world->consensus.commit->roster, replica->id) ? member->bit : 0;
+        voters |= sim_watch_votes(member) ? member->bit : 0;
     }
     return voters;
 }

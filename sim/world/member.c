@@ -158,6 +158,16 @@ static bool disk_is_to_blame(const sim_member *member, const nacre_error *error)
            (member->disk_was_full && error->status == NACRE_NO_SPACE);
 }
 
+/* A member without a vote does not hold the cluster's version back, so it may find itself left behind. */
+static bool upgrade_if_outdated(sim_member *member, const nacre_error *error)
+{
+    if (error->status != NACRE_UNSUPPORTED || sim_watch_votes(member)) {
+        return false;
+    }
+    member->version = sim_world_newest_version(member->world);
+    return true;
+}
+
 static void on_stopped(void *context, const nacre_error *error)
 {
     sim_member *member = context;
@@ -169,7 +179,7 @@ static void on_stopped(void *context, const nacre_error *error)
     member->stopped = true;
     if (error->status == NACRE_NOT_FOUND && member->leaving) {
         member->enlisted = false;
-    } else if (disk_is_to_blame(member, error)) {
+    } else if (disk_is_to_blame(member, error) || upgrade_if_outdated(member, error)) {
         member->restart_ms = SUPERVISOR_DELAY_MS;
     } else if (error->status != NACRE_OK || !member->stopping) {
         sim_breach(member->world->verdict, "stays-up", member->bit, "n%u stopped for no fault of its machine: %s",

@@ -152,6 +152,9 @@ void sim_watch_open(sim_member *member);
 void sim_watch_started(sim_member *member);
 void sim_watch_observe(sim_member *member);
 
+/* Whether its data directory is a voter in the committed membership. */
+bool sim_watch_votes(const sim_member *member);
+
 /* The data directory is about to be wiped or tampered with. */
 void sim_watch_forget(sim_member *member);
 

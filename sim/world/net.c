@@ -372,6 +372,9 @@ static size_t transmit(sim_net *net, nacre_socket socket, nacre_str data)
         /* A machine that has come back answers with a reset. */
         if (end->remote_host != CLIENTS && member_at(net, end->remote_host)->powered &&
             !net->paths[end->host][end->remote_host].faults.cut) {
+            if (end->host == CLIENTS && end->cause == NACRE_CLOSED_FAILED) {
+                drop_input(end); /* which need not wait for its health check */
+            }
             enqueue_end(end, NACRE_CLOSED_FAILED);
         }
         return 0;

@@ -243,6 +243,12 @@ static void on_installed(void *context, uint64_t index, uint64_t term)
     }
 }
 
+bool sim_watch_votes(const sim_member *member)
+{
+    const sim_replica *replica = member->watch.replica;
+    return replica != NULL && sim_roster_votes(member->world->consensus.commit->roster, replica->id);
+}
+
 void sim_watch_forget(sim_member *member)
 {
     if (member->watch.replica != NULL) {
@@ -255,7 +261,10 @@ static void on_emptied(void *context)
 {
     sim_member *member = context;
     SIM_TRACE(member->world, SIM_ABOUT_PLAN, "n%u sets its files aside", member->number);
-    if (!member->watch.tampered) {
+    /* A learner that was dropped for its silence also starts over. */
+    const sim_replica *replica = member->watch.replica;
+    bool dropped = replica != NULL && sim_roster_dropped(member->world->consensus.commit->roster, replica->id);
+    if (!member->watch.tampered && !dropped) {
         sim_breach(member->world->verdict, "recovery", member->bit, "n%u set aside files that nobody had touched",
                    member->number);
     }

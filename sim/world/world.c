@@ -152,6 +152,15 @@ sim_members sim_world_members(const sim_world *world)
     return members;
 }
 
+uint16_t sim_world_newest_version(const sim_world *world)
+{
+    uint16_t version = 0;
+    for (size_t i = 0; i < SIM_MEMBERS_MAX; i++) {
+        version = NACRE_MAX(version, world->members[i].version);
+    }
+    return version;
+}
+
 sim_member *sim_world_next(sim_world *world, sim_members set, sim_member *previous)
 {
     set &= SIM_EVERY_MEMBER << (previous != NULL ? previous->number : 0) & SIM_EVERY_MEMBER;

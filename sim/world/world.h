@@ -105,6 +105,8 @@ sim_member *sim_world_leader(sim_world *world);
 /* The members that have been started and not removed. */
 sim_members sim_world_members(const sim_world *world);
 
+uint16_t sim_world_newest_version(const sim_world *world);
+
 /* Declares `sim_member *member` and visits each of a set. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator */
 #define SIM_EACH_MEMBER(member, world, set)                                     \
