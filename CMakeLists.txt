@@ -3,9 +3,7 @@ project(nacre C)
 include(modules/module.cmake)
 
 nacre_require(api) # and with it every other module
-
-foreach(part server sim fuzz tests)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(server)
+add_subdirectory(sim)
+add_subdirectory(fuzz)
+add_subdirectory(tests)

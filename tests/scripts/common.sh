@@ -102,7 +102,8 @@ run_pytest() {
 }
 
 # conformance BINARY MEMBERS MARKERS
+# Eight clients must not starve the server, which fails a write that has taken 2.5 s.
 conformance() {
     tests/scripts/with_servers.py --binary "$1" --members "$2" -- \
-        pytest -q -n 8 tests/conformance --server '{follower}' -m "$3"
+        nice pytest -q -n 8 tests/conformance --server '{follower}' -m "$3"
 }

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on every C file of the project, once each and on all cores. Takes a configured build folder."""
+"""Runs clang-tidy on every C file of the project, once each and on all cores.
+
+Takes a configured build folder, and then any further flags for clang-tidy.
+"""
 
 import json
 import os
@@ -23,7 +26,7 @@ def choose_commands(build: Path) -> dict[Path, dict[str, str]]:
 
 def check(database: str, source: Path) -> bool:
     result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", database, source], capture_output=True, text=True, check=False
+        ["clang-tidy", "--quiet", "-p", database, *sys.argv[2:], source], capture_output=True, text=True, check=False
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
