@@ -50,4 +50,4 @@ def test_the_loader_shows_the_machine_and_when_a_client_came(server):
         (member,) = server.get("/v3/admin/core/loader/cluster").json()["data"]["detail"]
     assert [meta["createTime"], meta["lastActiveTime"]] == pytest.approx([time.time() * 1000] * 2, abs=300_000)
     assert server.post("/v3/admin/core/loader/smartReloadCluster", data={"loaderFactorStr": "0.1f"}).ok
-    assert member["sdkConCount"] == 1 and 0 < float(member["cpu"]) + float(member["load"]) and float(member["cpu"]) <= 1
+    assert member["sdkConCount"] == 1 and float(member["cpu"]) + float(member["load"]) > 0 and float(member["cpu"]) <= 1

@@ -97,7 +97,8 @@ static void on_list(nacre_node *node, nacre_request *request, const nacre_scan_r
 {
     const entries *read = collect(node, request, result);
     if (read != NULL) {
-        nacre_reply reply = {.config = {.changes = read->changes.items, .count = result->count, .total = result->total}};
+        nacre_reply reply = {
+            .config = {.changes = read->changes.items, .count = result->count, .total = result->total}};
         nacre_request_reply(node, request, &reply);
     }
 }
@@ -118,7 +119,8 @@ static void fail_absent(nacre_node *node, nacre_request *request)
 
 static void fail_foreign(nacre_node *node, nacre_request *request)
 {
-    nacre_request_fail(node, request, NACRE_DENIED, "that id belongs to another config; check dataId, group and namespace");
+    nacre_request_fail(node, request, NACRE_DENIED,
+                       "that id belongs to another config; check dataId, group and namespace");
 }
 
 static void run_get(nacre_node *node, nacre_request *request)
