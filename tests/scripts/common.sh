@@ -27,6 +27,10 @@ need() {
         echo "This is not Debian; going on as if these were installed: ${missing[*]}" >&2
         return 0
     fi
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+        echo "Packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+        return 1
+    fi
     ((EUID == 0)) || sudo=(sudo)
     step "Installing ${missing[*]}"
     "${sudo[@]}" apt-get update -qq
@@ -50,6 +54,8 @@ need_python() {
 # Go publishes its releases as modules. Since 1.21 it fetches a newer one by itself; for an older Go, this does.
 need_go() {
     need golang-go:go ca-certificates
+    # One setting for vet, test and build, so that they share what Go has compiled.
+    export CGO_ENABLED=0
     local minor root=$PWD/build/go$go_release
     minor=$(go env GOVERSION | grep -oE '[0-9]+' | sed -n 2p)
     ((minor < 21)) || return 0
