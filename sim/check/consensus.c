@@ -237,6 +237,34 @@ static void observe_leader(sim_consensus *consensus, const sim_replica *replica)
     *reign = (sim_reign){replica, now->log};
 }
 
+static bool same_voters(const sim_roster *a, const sim_roster *b)
+{
+    bool same = a->voter_count == b->voter_count;
+    for (size_t i = 0; i < a->voter_count; i++) {
+        same = same && sim_roster_votes(b, a->ids[i]);
+    }
+    return same;
+}
+
+/* Majorities are sure to overlap only between a membership and the next. So a leader may change the voters only when
+ * no other membership can still prevail: neither the one before the last, nor a rival in some other member's log. */
+static void check_changes(sim_consensus *consensus, const sim_replica *leader)
+{
+    const sim_entry *log = leader->memory.log;
+    for (const sim_roster *roster = log->roster; roster != NULL && roster->index > leader->commit->index;
+         roster = roster->previous) {
+        if (roster->previous != NULL && !same_voters(roster, roster->previous) &&
+            sim_log_prefix(&consensus->tree, log, roster->index)->term == leader->memory.term &&
+            (roster->previous->index > leader->commit->index || leader->commit->term != leader->memory.term)) {
+            sim_breach(consensus->verdict, "one-change", SIM_EVERY_MEMBER,
+                       "n%u changes the voters at index %" PRIu64 " in term %" PRIu64
+                       "; the last change is at index %" PRIu64 ", and it has committed only " ENTRY,
+                       leader->number, roster->index, leader->memory.term, roster->previous->index,
+                       SHOW(leader->commit));
+        }
+    }
+}
+
 static void advance_commit(sim_consensus *consensus, const sim_replica *replica, const sim_entry *entry)
 {
     check_copies(consensus, replica, entry);
@@ -273,6 +301,19 @@ void sim_consensus_observe(sim_consensus *consensus, sim_replica *replica, const
         check_committed(consensus, replica, commit);
     }
     replica->commit = commit;
+    if (leads) {
+        check_changes(consensus, replica);
+    }
+}
+
+void sim_consensus_trusts(sim_consensus *consensus, const sim_replica *replica, uint64_t durable_index)
+{
+    const sim_entry *entry = sim_log_prefix(&consensus->tree, replica->memory.log, durable_index);
+    if (!sim_log_holds(replica->disk.log, entry)) {
+        sim_breach(consensus->verdict, "durable-index", about(replica->number),
+                   "n%u counts on entry " ENTRY " being on its disk, where the log ends at " ENTRY " without it",
+                   replica->number, SHOW(entry), SHOW(replica->disk.log));
+    }
 }
 
 /* ---- What the members say ---- */

@@ -60,6 +60,9 @@ void sim_consensus_recovered(sim_consensus *consensus, sim_replica *replica, con
 void sim_consensus_observe(sim_consensus *consensus, sim_replica *replica, const sim_hard_state *memory, bool leads,
                            uint64_t commit_index);
 
+/* The member believes that its disk agrees with its memory up to here. */
+void sim_consensus_trusts(sim_consensus *consensus, const sim_replica *replica, uint64_t durable_index);
+
 /* A write that will leave `next` on the disk begins, and is synced. */
 void sim_consensus_writing(sim_replica *replica, const sim_hard_state *next);
 void sim_consensus_written(sim_consensus *consensus, sim_replica *replica);

@@ -14,6 +14,7 @@ static const char *const MUTANTS[] = {
     "commit-older-term",
     "prevote-forgets-vote",
     "vote-before-durable",
+    "vote-despite-failed-save",
     "snapshot-clears-vote",
     /* Replication */
     "commit-past-sent",

@@ -4,10 +4,6 @@
 
 #include <nacre/hash.h>
 
-enum {
-    STORM_MS = 26 * 1000
-};
-
 /* Small limits make common what would be rare: full windows, constant snapshots, a new segment every few writes. */
 static const struct {
     unsigned percent; /* of the seeds */
@@ -22,14 +18,14 @@ static const struct {
     {50, "message-entries={1|1|1|2|3}"},
     {15, "message-bytes={50-1000}"},
     {30, "inflight-messages={1-4}"},
-    {30, "inflight-bytes={100-2000}"},
+    {30, "inflight-bytes={50-2000}"},
     {30, "write-bytes={1-500}"},
     {20, "apply-entries={1-3}"},
     {50, "retained-bytes={1-4000} chunk-bytes={500-20000} snapshot-timeout={600-3000}ms"},
     {10, "retained-bytes={1-1000} log-bytes={2000-8000} snapshot-timeout={600-3000}ms"},
     {30, "segment-bytes={32768|65536}"},
     {40, "checkpoint={100-5000}ms"},
-    {10, "checkpoint-bytes={200-4000} unsaved-bytes={4000-8000}"},
+    {10, "checkpoint-bytes={200-1000} unsaved-bytes={1000-8000}"},
     {5, "proposals={2-4} waiting-reads={2-4}"},
     {20, "learner-expiry={2-10}s"},
     {5, "queue-bytes={30000-60000}"},
@@ -92,7 +88,7 @@ void sim_draft_plan(uint64_t seed, nacre_buf *text)
         }
     }
     sim_storm storm = sim_storm_begin(stream(draft, seed, 1));
-    for (unsigned elapsed_ms = 0; elapsed_ms < STORM_MS; elapsed_ms += sim_storm_strike(&storm)) {
+    for (unsigned elapsed_ms = 0; elapsed_ms < SIM_STORM_MS; elapsed_ms += sim_storm_strike(&storm)) {
         for (size_t i = 0; sim_parts[i] != NULL; i++) {
             if (sim_parts[i]->draft_interlude != NULL && sim_one_in(&drafts[i], 8)) {
                 sim_parts[i]->draft_interlude(&drafts[i]);

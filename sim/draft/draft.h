@@ -23,6 +23,7 @@ typedef enum sim_family {
     SIM_TRAPS,
     SIM_LOST_DISKS,
     SIM_ELECTIONS,
+    SIM_COUPS, /* one leader after another is deposed, before it has got far */
     SIM_MEMBERSHIP,
     SIM_UPGRADES,
     SIM_FAMILY_COUNT,
@@ -33,12 +34,16 @@ typedef struct sim_storm {
     sim_draft draft;
     unsigned families; /* a bit for each */
     unsigned aimed_percent;
-    unsigned pace_ms; /* between faults, about */
-    unsigned joined;  /* the highest member so far */
-    unsigned values;  /* that the plan itself has published */
+    unsigned pace_ms;   /* between faults, about */
+    bool spares_leader; /* so that it has to bring every follower back itself */
+    unsigned values;    /* that the plan itself has published */
 } sim_storm;
 
 sim_storm sim_storm_begin(sim_draft draft);
+
+enum {
+    SIM_STORM_MS = 26 * 1000
+};
 
 /* Adds a fault or a run of them, and the wait that follows. Returns how long that is. */
 unsigned sim_storm_strike(sim_storm *storm);

@@ -129,14 +129,14 @@ void sim_watch_observe(sim_member *member)
     const sim_entry *known = state.truncations == watch->truncations ? replica->memory.log : NULL;
     sim_hard_state memory = {state.term, state.vote, read_log(member, raft, &state, known)};
     watch->truncations = state.truncations;
-    if (memory.log == replica->memory.log && memory.term == replica->memory.term &&
-        memory.vote == replica->memory.vote && leads == replica->leads &&
-        state.commit_index == replica->commit->index) {
-        return;
+    if (memory.log != replica->memory.log || memory.term != replica->memory.term ||
+        memory.vote != replica->memory.vote || leads != replica->leads ||
+        state.commit_index != replica->commit->index) {
+        sim_replica before = *replica;
+        sim_consensus_observe(&member->world->consensus, replica, &memory, leads, state.commit_index);
+        notice_changes(member, &before, replica);
     }
-    sim_replica before = *replica;
-    sim_consensus_observe(&member->world->consensus, replica, &memory, leads, state.commit_index);
-    notice_changes(member, &before, replica);
+    sim_consensus_trusts(&member->world->consensus, replica, state.durable_index);
 }
 
 /* The member's replica, up to date; or NULL if what the member does no longer counts. */
