@@ -51,6 +51,20 @@ def test_a_zip_from_windows_is_imported_or_each_entry_has_a_reason(server):
     assert (detail["content"], detail["type"], detail["appName"]) == ("k: v\r\n", "yaml", "shop")
 
 
+def test_a_symbolic_link_is_not_taken_for_its_target(server):
+    link = zipfile.ZipInfo("G/link")
+    link.create_system, link.external_attr = 3, 0o120777 << 16
+    assert "symbolic link" in reasons(upload(server, zipped({link: "a", "G/a": "x"})).json()["data"])["G/link"]
+    assert contents(server) == {"G/a": "x"}
+
+
+@pytest.mark.soak
+def test_too_many_files_are_refused_before_any_is_unpacked(server):
+    archive = zipped({f"G/{number}": "x" for number in range(100_001)})
+    unreadable = archive.replace(b"G/0\xab", b"G/0\xff", 1)
+    assert unreadable != archive and "100000 files" in upload(server, unreadable).json()["message"]
+
+
 @pytest.mark.parametrize("layout", ["export", "exportV2", None])
 def test_every_layout_imports_through_the_v3_route(server, layout):
     server.publish("a.json", "{}")

@@ -33,6 +33,20 @@ void nacre_old_metadata_write(const nacre_archive_item *items, size_t count, nac
     }
 }
 
+/* A line ends with LF, CRLF or CR. */
+static bool next_line(nacre_str *text, nacre_str *line)
+{
+    size_t end = 0;
+    while (end < text->size && text->data[end] != '\n' && text->data[end] != '\r') {
+        end++;
+    }
+    bool found = text->size > 0;
+    *line = nacre_str_slice(*text, 0, end);
+    end += nacre_str_starts_with(nacre_str_slice(*text, end, text->size), NACRE_STR("\r\n")) ? 2 : 1;
+    *text = nacre_str_slice(*text, NACRE_MIN(end, text->size), text->size);
+    return found;
+}
+
 nacre_status nacre_old_metadata_read(nacre_str text, nacre_archive_item *items, size_t count, nacre_error *error)
 {
     if (nacre_str_starts_with(text, NACRE_STR("\xef\xbb\xbf"))) {
@@ -49,7 +63,7 @@ nacre_status nacre_old_metadata_read(nacre_str text, nacre_archive_item *items, 
 
     nacre_status status = NACRE_OK;
     nacre_str line;
-    for (size_t number = 1; status == NACRE_OK && nacre_str_next(&text, '\n', &line); number++) {
+    for (size_t number = 1; status == NACRE_OK && next_line(&text, &line); number++) {
         nacre_str name;
         nacre_str value;
         line = nacre_str_trim(line);

@@ -16,9 +16,7 @@ typedef struct reading {
 
 static bool is_metadata(nacre_str path)
 {
-    nacre_str name = {0};
-    while (nacre_str_next(&path, '/', &name)) {
-    }
+    nacre_str name = nacre_zip_base_name(path);
     return nacre_str_equal_fold(name, NACRE_STR(METADATA)) || nacre_str_equal_fold(name, NACRE_STR(OLD_METADATA));
 }
 
@@ -81,6 +79,8 @@ static void sort_files(reading *read, const nacre_zip_files *files)
         nacre_archive_item item = {.content = file->content};
         if (nacre_map_put(&seen, file->path, file) != NULL) {
             add_stray(read, file->path, "an earlier entry has the same name");
+        } else if (file->link) {
+            add_stray(read, file->path, "it is a symbolic link; zip the file that it points to");
         } else if (nacre_str_equal_fold(file->path, NACRE_STR(METADATA))) {
             read->metadata = file;
         } else if (nacre_str_equal_fold(file->path, NACRE_STR(OLD_METADATA))) {

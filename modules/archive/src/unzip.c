@@ -4,7 +4,9 @@
 
 enum {
     /* macOS adds an entry for each file, and each group may have one for its folder. */
-    ENTRIES_MAX = 3 * NACRE_ARCHIVE_ITEMS_MAX
+    ENTRIES_MAX = 3 * NACRE_ARCHIVE_ITEMS_MAX,
+    UNIX_TYPE_MASK = 0170000,
+    UNIX_LINK = 0120000,
 };
 
 static nacre_status unreadable(nacre_error *error, nacre_str what, zip_error_t *cause)
@@ -13,25 +15,12 @@ static nacre_status unreadable(nacre_error *error, nacre_str what, zip_error_t *
                       NACRE_SHOW(what), zip_error_strerror(cause));
 }
 
-static nacre_status check_limits(zip_t *zip, nacre_error *error)
+nacre_str nacre_zip_base_name(nacre_str path)
 {
-    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(zip, 0);
-    if (count > ENTRIES_MAX) {
-        return nacre_fail(error, NACRE_TOO_LARGE, "the archive has over %d entries; split it", ENTRIES_MAX);
+    nacre_str name = {0};
+    while (nacre_str_next(&path, '/', &name)) {
     }
-    uint64_t room_bytes = NACRE_ARCHIVE_UNPACKED_BYTES_MAX;
-    for (zip_uint64_t i = 0; i < count; i++) {
-        zip_stat_t entry;
-        if (zip_stat_index(zip, i, ZIP_FL_ENC_RAW, &entry) != 0) {
-            return unreadable(error, NACRE_STR("the archive"), zip_get_error(zip));
-        }
-        if (entry.size > room_bytes) {
-            return nacre_fail(error, NACRE_TOO_LARGE, "the archive unpacks to over %d bytes; split it",
-                              NACRE_ARCHIVE_UNPACKED_BYTES_MAX);
-        }
-        room_bytes -= entry.size;
-    }
-    return NACRE_OK;
+    return name;
 }
 
 static nacre_str tidy_path(nacre_arena *memory, const char *name)
@@ -64,6 +53,44 @@ static bool is_clutter(nacre_zip_file file)
            apple_double;
 }
 
+static nacre_status check_limits(zip_t *zip, nacre_arena *memory, nacre_error *error)
+{
+    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(zip, 0);
+    if (count > ENTRIES_MAX) {
+        return nacre_fail(error, NACRE_TOO_LARGE, "the archive has over %d entries; split it", ENTRIES_MAX);
+    }
+    uint64_t room_bytes = NACRE_ARCHIVE_UNPACKED_BYTES_MAX;
+    size_t file_count = 0;
+    for (zip_uint64_t i = 0; i < count; i++) {
+        zip_stat_t entry;
+        if (zip_stat_index(zip, i, ZIP_FL_ENC_RAW, &entry) != 0) {
+            return unreadable(error, NACRE_STR("the archive"), zip_get_error(zip));
+        }
+        if (entry.size > room_bytes) {
+            return nacre_fail(error, NACRE_TOO_LARGE, "the archive unpacks to over %d bytes; split it",
+                              NACRE_ARCHIVE_UNPACKED_BYTES_MAX);
+        }
+        room_bytes -= entry.size;
+        /* A name with a leading dot may be metadata or clutter, so those are counted once they are unpacked. */
+        nacre_str path = tidy_path(memory, entry.name);
+        file_count += !is_clutter((nacre_zip_file){.path = path}) && nacre_zip_base_name(path).data[0] != '.';
+        if (file_count > NACRE_ARCHIVE_ITEMS_MAX) {
+            return nacre_fail(error, NACRE_TOO_LARGE, "the archive has over %d files; split it",
+                              NACRE_ARCHIVE_ITEMS_MAX);
+        }
+    }
+    return NACRE_OK;
+}
+
+/* Its content is only the path that it points to. */
+static bool is_link(zip_t *zip, zip_uint64_t index)
+{
+    zip_uint8_t system = 0;
+    zip_uint32_t attributes = 0;
+    return zip_file_get_external_attributes(zip, index, 0, &system, &attributes) == 0 && system == ZIP_OPSYS_UNIX &&
+           (attributes >> 16 & UNIX_TYPE_MASK) == UNIX_LINK;
+}
+
 static nacre_status read_entry(zip_t *zip, zip_uint64_t index, nacre_arena *memory, nacre_zip_file *file,
                                nacre_error *error)
 {
@@ -71,6 +98,7 @@ static nacre_status read_entry(zip_t *zip, zip_uint64_t index, nacre_arena *memo
     int known = zip_stat_index(zip, index, ZIP_FL_ENC_RAW, &entry);
     NACRE_ASSERT(known == 0);
     file->path = tidy_path(memory, entry.name);
+    file->link = is_link(zip, index);
     zip_file_t *opened = zip_fopen_index(zip, index, 0);
     if (opened == NULL) {
         return unreadable(error, file->path, zip_get_error(zip));
@@ -98,7 +126,7 @@ nacre_status nacre_unzip(nacre_str zip, nacre_arena *memory, nacre_zip_files *fi
     zip_source_t *source = zip_source_buffer_create(zip.data, zip.size, 0, &cause);
     zip_t *opened = source != NULL ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     nacre_status status =
-        opened != NULL ? check_limits(opened, error) : unreadable(error, NACRE_STR("the archive"), &cause);
+        opened != NULL ? check_limits(opened, memory, error) : unreadable(error, NACRE_STR("the archive"), &cause);
     zip_error_fini(&cause);
     if (opened == NULL) {
         zip_source_free(source);

@@ -7,9 +7,13 @@
 typedef struct nacre_zip_file {
     nacre_str path; /* with forward slashes */
     nacre_str content;
+    bool link; /* a symbolic one */
 } nacre_zip_file;
 
 typedef NACRE_ARRAY(nacre_zip_file) nacre_zip_files;
+
+/* The last part of a path. */
+nacre_str nacre_zip_base_name(nacre_str path);
 
 /* Unpacks into `memory` every file but those that file managers leave behind. Fails as nacre_archive_read() does. */
 NACRE_MUST_CHECK nacre_status nacre_unzip(nacre_str zip, nacre_arena *memory, nacre_zip_files *files,

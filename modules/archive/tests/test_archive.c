@@ -112,6 +112,8 @@ TEST(repacked_archives_give_the_same_configs)
            "  appName: null\r\n  group: 'G'\r\n  type: >-\r\n    yaml\r\n");
     expect(NACRE_OK, "G/a.b.YML:yaml:shop=x", "top/G/a.b.YML", "x", "top/.meta.yml",
            "\xef\xbb\xbf\r\nG.a.b~YML.app=shop\r\n");
+    expect(NACRE_OK, "G/a:text:shop=x G/b:text:cart=y", "G/a", "x", "G/b", "y", ".meta.yml",
+           "G.a.app=shop\rG.b.app=cart\r");
     expect(NACRE_OK, "G/a:text:=x", "top/G/a", "x");
     expect(NACRE_OK, "G/a:text:shop=x", "top/top/G/a", "x", "top/top/G/desktop.ini", "[.ShellClassInfo]",
            "top/top/.meta.yml", "G.a.app=shop");
