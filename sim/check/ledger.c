@@ -47,7 +47,9 @@ void sim_ledger_committed(sim_ledger *ledger, uint64_t index, nacre_str payload,
 {
     nacre_str digits;
     uint64_t number = 0;
-    if (!nacre_str_cut(payload, NACRE_STR(TAG_OPEN), &digits, &payload) ||
+    nacre_str rest;
+    if (nacre_str_cut(payload, NACRE_STR(SIM_LEDGER_COPY), &digits, &rest) ||
+        !nacre_str_cut(payload, NACRE_STR(TAG_OPEN), &digits, &payload) ||
         !nacre_str_cut(payload, NACRE_STR(TAG_CLOSE), &digits, &payload) || !nacre_str_to_u64(digits, &number) ||
         number == 0 || number > ledger->rows.count) {
         return;

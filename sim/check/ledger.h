@@ -17,6 +17,9 @@ typedef enum sim_outcome {
 
 const char *sim_outcome_name(sim_outcome outcome);
 
+/* In a write that copies other data, tags and all, so that it is not taken for the original. */
+#define SIM_LEDGER_COPY "_copy_"
+
 typedef struct sim_tag {
     uint32_t number; /* from 1 */
     char text[16];   /* needs no escaping in a URL or in JSON */

@@ -19,14 +19,16 @@ enum {
     REACTION_MS_MAX = 10,
     RETRY_MS_MAX = 500,
     SLOW_ACKNOWLEDGEMENT_MS_MAX = 400,
-    PEACE_MS = 300, /* well above a notice's way to the client */
+    PEACE_MS = 200, /* above a notice's way to the client, and the pause before a member confirms its listeners */
     AUDIT_INTERVAL_MS = 2500,
 };
 
 typedef enum audit_stage {
     AUDIT_NONE,
     AUDIT_READING,
-    AUDIT_SUSPICIOUS
+    AUDIT_SUSPICIOUS,
+    AUDIT_MAKING_SURE, /* that the member is still in touch: one that is not may hold notices back */
+    AUDIT_SURE,
 } audit_stage;
 
 typedef struct sim_listener {
@@ -79,13 +81,14 @@ static void on_audit(nacre_timer *timer)
     sim_caller *auditor = &listener->auditor;
     sim_member *member = listener->caller.member;
     nacre_timer_start(world_of(listener)->loop, timer, AUDIT_INTERVAL_MS);
-    if (listener->stage == AUDIT_SUSPICIOUS && sim_promise_binds(&auditor->call.promise)) {
+    if (listener->stage == AUDIT_SURE && sim_promise_binds(&auditor->call.promise)) {
         sim_breach(world_of(listener)->verdict, "listener", listener->key->about,
                    "%s holds %.*s and listens on n%u, which has had %.*s for over %d ms without telling it",
                    listener->caller.name, NACRE_SHOW(sim_value_brief(listener->held)), member->number,
                    NACRE_SHOW(sim_value_brief(auditor->call.value)), PEACE_MS);
     } else if (member != NULL && !auditor->busy) {
-        listener->stage = is_waiting(listener) ? AUDIT_READING : AUDIT_NONE;
+        audit_stage next = listener->stage == AUDIT_SUSPICIOUS ? AUDIT_MAKING_SURE : AUDIT_READING;
+        listener->stage = is_waiting(listener) ? next : AUDIT_NONE;
         sim_caller_call(auditor, member, (sim_call){.kind = SIM_READ, .key = listener->key});
     }
 }
@@ -94,15 +97,15 @@ static void on_audited(sim_caller *auditor)
 {
     sim_listener *listener = NACRE_OWNER(auditor, sim_listener, auditor);
     const sim_call *call = &auditor->call;
-    bool undisturbed = listener->stage == AUDIT_READING;
+    audit_stage stage = listener->stage;
     listener->stage = AUDIT_NONE;
     if (call->outcome != SIM_DONE || call->stale) {
         return;
     }
     if (call->value == listener->held) {
         listener->verified_index = nacre_cluster_inspect(nacre_node_cluster(auditor->member->node)).applied_index;
-    } else if (undisturbed) {
-        listener->stage = AUDIT_SUSPICIOUS;
+    } else if (stage != AUDIT_NONE) {
+        listener->stage = stage == AUDIT_READING ? AUDIT_SUSPICIOUS : AUDIT_SURE;
         nacre_timer_start(world_of(listener)->loop, &listener->audit, PEACE_MS);
     }
 }

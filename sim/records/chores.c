@@ -72,7 +72,7 @@ static void fill_clone(const sim_form *form)
     nacre_config_clone *clones = nacre_arena_alloc(form->arena, 2 * sizeof *clones);
     for (size_t i = 0; i < 2; i++) {
         clones[i] = (nacre_config_clone){nacre_random_between(form->random, 1, IDS_MAX), NACRE_STR("clerk"),
-                                         i == 0 ? NACRE_STR("memo") : NACRE_STR("copy")};
+                                         i == 0 ? NACRE_STR(SIM_LEDGER_COPY "1") : NACRE_STR(SIM_LEDGER_COPY "2")};
     }
     nacre_config_transfer *transfer = add_transfer(form);
     transfer->clones = clones;

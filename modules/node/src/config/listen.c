@@ -6,7 +6,7 @@
 #include "client.h"
 
 enum {
-    CONFIRM_RETRY_MS = 250
+    CONFIRM_RETRY_MS = 100
 };
 
 typedef struct listener {
