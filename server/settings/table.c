@@ -89,6 +89,8 @@ const setting setting_table[] = {
     {DURATION("metadata-timeout", node.naming.orphan_settings_ms),
      "how long an operator's changes outlast their service or instance", 100, 365 * DAY_MS,
      NACOS("nacos.naming.clean.expired-metadata.expired-time")},
+    {SWITCH("prometheus-discovery", api.prometheus_discovery), .help = "list instances as targets at /prometheus",
+     NACOS("nacos.prometheus.metrics.enabled")},
 };
 
 const size_t setting_count = NACRE_COUNT(setting_table);

@@ -9,7 +9,8 @@ enum {
 
 nacre_api_options nacre_api_defaults(void)
 {
-    return (nacre_api_options){.context_path = NACRE_STR("/nacos"), .limits = nacre_http_default_limits()};
+    return (nacre_api_options){
+        .context_path = NACRE_STR("/nacos"), .prometheus_discovery = true, .limits = nacre_http_default_limits()};
 }
 
 void nacre_api_clear_scratch(nacre_api *api)
@@ -106,6 +107,7 @@ nacre_api *nacre_api_new(const nacre_env *env, const nacre_net *net, nacre_node 
     api->node = node;
     api->context_path = nacre_str_clone(options->context_path);
     api->allowed_origins = nacre_str_clone(options->allowed_origins);
+    api->prometheus_discovery = options->prometheus_discovery;
     api->server = nacre_http_server_new(env, net, &options->limits, &http_events, api);
     /* Left to itself, jansson would seed its tables from the system. Only the first call in a process counts. */
     json_object_seed((size_t)nacre_entropy_u64(env) | 1);

@@ -21,6 +21,7 @@ struct nacre_api {
     nacre_http_server *server;
     nacre_str context_path;
     nacre_str allowed_origins;
+    bool prometheus_discovery;
 
     nacre_map paths; /* of nacre_path_routes */
     nacre_map rpcs;
@@ -43,6 +44,9 @@ nacre_str nacre_connection_id(nacre_call *call);
 
 /* Pushes to a 1.x client; the context is the api. */
 nacre_datagram_sender nacre_api_send_datagram;
+
+/* Refuses an HTTP call that the registry's switches forbid. */
+void nacre_naming_gate(nacre_call *call);
 
 /* After `api->scratch` has been sent. */
 void nacre_api_clear_scratch(nacre_api *api);

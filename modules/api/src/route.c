@@ -236,6 +236,7 @@ void nacre_routes_serve(void *owner, nacre_exchange exchange, const nacre_http_r
     call->request.operation = call->route->operation;
     call->request.reply = nacre_response_send;
     call->request.client_ip = client_ip(call);
+    nacre_naming_gate(call);
     require_params(call, nacre_str_of(call->route->params));
     if (call->route->decode != NULL && call->refusal == NACRE_OK) {
         call->route->decode(call);

@@ -44,6 +44,7 @@ extern const char *const nacre_abilities[];
 
 nacre_push_encoder nacre_encode_probe_push, nacre_encode_reset_push, nacre_encode_service_push;
 nacre_push_encoder nacre_encode_config_push, nacre_encode_config_watch_push, nacre_encode_config_survey_push;
+nacre_push_encoder nacre_encode_service_watch_push;
 
 /* Sees each acknowledgement, since that of a survey carries the answer. */
 void nacre_survey_take_report(nacre_call *call, uint64_t id, const json_t *body);

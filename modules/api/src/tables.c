@@ -17,24 +17,36 @@ extern const nacre_route nacre_transfer_routes[];
 extern const nacre_route nacre_namespace_routes[];
 extern const nacre_route nacre_instance_routes[];
 extern const nacre_route nacre_service_routes[];
+extern const nacre_route nacre_override_routes[];
+extern const nacre_route nacre_service_catalog_routes[];
+extern const nacre_route nacre_naming_client_routes[];
+extern const nacre_route nacre_switch_routes[];
+extern const nacre_route nacre_naming_status_routes[];
+extern const nacre_route nacre_prometheus_routes[];
 
 const nacre_route *const nacre_route_tables[] = {
-    nacre_server_routes,         // health and state
-    nacre_member_routes,         // the cluster's members
-    nacre_loader_routes,         // connections, and their balance
-    nacre_admin_routes,          // changes to the cluster
-    nacre_log_routes,            // the log level
-    nacre_openapi_routes,        // the description of all these
-    nacre_login_routes,          // tokens
-    nacre_config_routes,         // publishing, reading and removing configs
-    nacre_config_catalog_routes, // details, searches and capacity
-    nacre_history_routes,        // configs' history
-    nacre_listener_routes,       // long polls, and who listens
-    nacre_survey_routes,         // what config clients say of themselves
-    nacre_transfer_routes,       // export, import and clone
-    nacre_namespace_routes,      // namespaces
-    nacre_instance_routes,       // instances and beats
-    nacre_service_routes,        // services, their clusters, and the registry's status
+    nacre_server_routes,          // health and state
+    nacre_member_routes,          // the cluster's members
+    nacre_loader_routes,          // connections, and their balance
+    nacre_admin_routes,           // changes to the cluster
+    nacre_log_routes,             // the log level
+    nacre_openapi_routes,         // the description of all these
+    nacre_login_routes,           // tokens
+    nacre_config_routes,          // publishing, reading and removing configs
+    nacre_config_catalog_routes,  // details, searches and capacity
+    nacre_history_routes,         // configs' history
+    nacre_listener_routes,        // long polls, and who listens
+    nacre_survey_routes,          // what config clients say of themselves
+    nacre_transfer_routes,        // export, import and clone
+    nacre_namespace_routes,       // namespaces
+    nacre_instance_routes,        // instances and beats
+    nacre_service_routes,         // services and their clusters
+    nacre_override_routes,        // operators' overrides of instances
+    nacre_service_catalog_routes, // lists of services and instances
+    nacre_naming_client_routes,   // who registers and subscribes
+    nacre_switch_routes,          // the registry's switches
+    nacre_naming_status_routes,   // its status and counts
+    nacre_prometheus_routes,      // service discovery for Prometheus
     NULL,
 };
 
@@ -51,6 +63,7 @@ const nacre_omission nacre_omissions[] = {
     {"/v3/admin/cs/ops/", "the routes that maintain Nacos's database and caches"},
     {"/v1/cs/communication/", "the routes between Nacos's members"},
     {"/v1/ns/distro/", "the routes between Nacos's members"},
+    {"/v1/ns/upgrade/", "the routes that upgrade Nacos from 1.x"},
     {"/v1/ns/raft/", "the routes between Nacos's members"},
     {"/v1/core/cluster/report", "the routes between Nacos's members"},
     {"/v1/core/cluster/s", "Nacos's member lookup and edits; use nacre serve --join and nacre cluster remove"},
@@ -65,15 +78,15 @@ const nacre_omission nacre_omissions[] = {
 extern const nacre_rpc nacre_server_rpcs[];
 extern const nacre_rpc nacre_lock_rpcs[];
 extern const nacre_rpc nacre_config_rpcs[];
-extern const nacre_rpc nacre_config_watch_rpcs[];
+extern const nacre_rpc nacre_watch_rpcs[];
 extern const nacre_rpc nacre_naming_rpcs[];
 
 const nacre_rpc *const nacre_rpc_tables[] = {
-    nacre_server_rpcs,       // health checks
-    nacre_lock_rpcs,         // locks
-    nacre_config_rpcs,       // configs
-    nacre_config_watch_rpcs, // fuzzy watches of configs
-    nacre_naming_rpcs,       // the registry
+    nacre_server_rpcs, // health checks
+    nacre_lock_rpcs,   // locks
+    nacre_config_rpcs, // configs
+    nacre_watch_rpcs,  // fuzzy watches
+    nacre_naming_rpcs, // the registry
     NULL,
 };
 
@@ -84,10 +97,12 @@ nacre_push_encoder *const nacre_push_encoders[] = {
     [NACRE_PUSH_CONFIG_WATCH] = nacre_encode_config_watch_push,
     [NACRE_PUSH_CONFIG_SURVEY] = nacre_encode_config_survey_push,
     [NACRE_PUSH_SERVICE] = nacre_encode_service_push,
+    [NACRE_PUSH_SERVICE_WATCH] = nacre_encode_service_watch_push,
 };
 
 const char *const nacre_abilities[] = {
     "supportPersistentInstanceByGrpc",
+    "fuzzyWatch",
     "lock",
     NULL,
 };

@@ -124,3 +124,23 @@ void nacre_str_free(nacre_str text)
 {
     free((void *)text.data);
 }
+
+/* Taking the earliest place for each literal part never loses a match, so there is no backtracking. */
+bool nacre_str_glob(nacre_str pattern, nacre_str text)
+{
+    nacre_str part;
+    if (!nacre_str_cut(pattern, NACRE_STR("*"), &part, &pattern)) {
+        return nacre_str_equal(part, text);
+    }
+    if (!nacre_str_starts_with(text, part)) {
+        return false;
+    }
+    text = nacre_str_slice(text, part.size, text.size);
+    while (nacre_str_cut(pattern, NACRE_STR("*"), &part, &pattern)) {
+        nacre_str skipped;
+        if (part.size > 0 && !nacre_str_cut(text, part, &skipped, &text)) {
+            return false;
+        }
+    }
+    return nacre_str_ends_with(text, part);
+}

@@ -6,29 +6,9 @@ enum {
     PATTERN_UNITS_MAX = 1024
 };
 
-/* Taking the earliest place for each literal part never loses a match, so there is no backtracking. */
-static bool glob(nacre_str pattern, nacre_str text)
-{
-    nacre_str part;
-    if (!nacre_str_cut(pattern, NACRE_STR("*"), &part, &pattern)) {
-        return nacre_str_equal(part, text);
-    }
-    if (!nacre_str_starts_with(text, part)) {
-        return false;
-    }
-    text = nacre_str_slice(text, part.size, text.size);
-    while (nacre_str_cut(pattern, NACRE_STR("*"), &part, &pattern)) {
-        nacre_str skipped;
-        if (part.size > 0 && !nacre_str_cut(text, part, &skipped, &text)) {
-            return false;
-        }
-    }
-    return nacre_str_ends_with(text, part);
-}
-
 static bool field_matches(nacre_str pattern, nacre_str text, bool wildcards)
 {
-    return pattern.size == 0 || (wildcards ? glob(pattern, text) : nacre_str_equal(pattern, text));
+    return pattern.size == 0 || (wildcards ? nacre_str_glob(pattern, text) : nacre_str_equal(pattern, text));
 }
 
 static bool lists_meet(nacre_str wanted, nacre_str present)

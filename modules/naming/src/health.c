@@ -2,8 +2,6 @@
 
 /* Over thirty years: as good as for ever, and far from overflowing a deadline. */
 #define TERM_MS_MAX (UINT64_C(1) << 40)
-#define FINDINGS_TO_FLIP 3
-#define PROBE_DELAY_MS_MAX 5000
 
 nacre_lease_terms nacre_lease_default_terms(void)
 {
@@ -39,23 +37,26 @@ nacre_probe_schedule nacre_probe_schedule_new(nacre_random *random)
     return (nacre_probe_schedule){.delay_ms = nacre_random_between(random, 2000, 7000)};
 }
 
-static uint64_t next_delay_ms(uint64_t delay_ms, nacre_checker_type type, uint64_t duration_ms)
+nacre_probe_pace nacre_probe_default_pace(nacre_checker_type type)
 {
-    uint64_t kept_percent = type == NACRE_CHECKER_HTTP ? 85 : 75;
-    uint64_t shortest_ms = type == NACRE_CHECKER_HTTP ? 500 : 1000;
-    uint64_t blended_ms = (kept_percent * delay_ms + (100 - kept_percent) * duration_ms) / 100;
-    return NACRE_MAX(shortest_ms, NACRE_MIN(blended_ms, PROBE_DELAY_MS_MAX));
+    return type == NACRE_CHECKER_HTTP ? (nacre_probe_pace){500, 5000, 850, 3} : (nacre_probe_pace){1000, 5000, 750, 3};
 }
 
-bool nacre_probe_schedule_note(nacre_probe_schedule *schedule, nacre_checker_type type, nacre_finding finding,
+static uint64_t next_delay_ms(uint64_t delay_ms, nacre_probe_pace pace, uint64_t duration_ms)
+{
+    uint64_t blended_ms = (pace.kept_permille * delay_ms + (1000 - pace.kept_permille) * duration_ms) / 1000;
+    return NACRE_MAX(pace.delay_ms_min, NACRE_MIN(blended_ms, pace.delay_ms_max));
+}
+
+bool nacre_probe_schedule_note(nacre_probe_schedule *schedule, nacre_probe_pace pace, nacre_finding finding,
                                uint64_t duration_ms, bool healthy)
 {
     bool up = finding == NACRE_FOUND_UP;
-    schedule->delay_ms = next_delay_ms(schedule->delay_ms, type, up ? duration_ms : PROBE_DELAY_MS_MAX);
-    schedule->successes = up ? NACRE_MIN(schedule->successes + 1, FINDINGS_TO_FLIP) : 0;
-    schedule->failures = up ? 0 : NACRE_MIN(schedule->failures + 1, FINDINGS_TO_FLIP);
-    if (finding == NACRE_FOUND_DOWN || schedule->failures == FINDINGS_TO_FLIP) {
+    schedule->delay_ms = next_delay_ms(schedule->delay_ms, pace, up ? duration_ms : pace.delay_ms_max);
+    schedule->successes = up ? NACRE_MIN(schedule->successes + 1, pace.findings_to_flip) : 0;
+    schedule->failures = up ? 0 : NACRE_MIN(schedule->failures + 1, pace.findings_to_flip);
+    if (finding == NACRE_FOUND_DOWN || schedule->failures == pace.findings_to_flip) {
         return false;
     }
-    return healthy || schedule->successes == FINDINGS_TO_FLIP;
+    return healthy || schedule->successes == pace.findings_to_flip;
 }

@@ -20,6 +20,11 @@ uint64_t nacre_hybrid_clock_stamp(nacre_hybrid_clock *clock, nacre_time now)
     return ++clock->stamp;
 }
 
+uint64_t nacre_stamp_ms(uint64_t stamp)
+{
+    return stamp >> COUNTER_BITS;
+}
+
 void nacre_hybrid_clock_see(nacre_hybrid_clock *clock, uint64_t stamp, nacre_time now)
 {
     nacre_hybrid_clock_ms(clock, now);

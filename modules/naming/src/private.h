@@ -28,6 +28,10 @@ struct nacre_service {
     const nacre_service_settings *settings;
     void *audience;
     nacre_list views;
+    nacre_service *left; /* these four are order.c's */
+    nacre_service *right;
+    nacre_service *following;
+    uint32_t priority;
     size_t ephemeral_count;  /* of copies */
     uint64_t empty_since_ms; /* UINT64_MAX until a sweep finds it without ephemeral copies */
     uint64_t reference_ms;   /* the last one sent, or 0 */
@@ -41,8 +45,9 @@ struct nacre_registry {
     const nacre_registry_events *events;
     void *context;
     nacre_map services;
-    NACRE_ARRAY(nacre_service *) sorted; /* empty when out of date */
-    nacre_buf key;                       /* scratch */
+    nacre_service *root; /* both order.c's */
+    nacre_service *first;
+    nacre_buf key; /* scratch */
 };
 
 static inline copy *copies_of(const nacre_claim *claim)
@@ -76,6 +81,14 @@ bool nacre_copy_shown(const verdict *judged, const copy *held);
 
 /* service.c */
 void nacre_service_announce(nacre_service *service);
+void nacre_service_imply(nacre_service *service, bool implied);
+
+/* order.c */
+void nacre_order_add(nacre_registry *registry, nacre_service *service);
+void nacre_order_remove(nacre_registry *registry, nacre_service *service);
+
+/* selector.c. Appends, as metadata, what `selector` asks of a provider; nothing if the consumer lacks a label. */
+void nacre_selector_demands(nacre_buf *demands, nacre_str selector, nacre_str labels);
 
 /* view.c */
 void nacre_service_drop_views(nacre_service *service);

@@ -65,7 +65,7 @@ static void link_claim(nacre_claim *claim)
     claim->origin->claim_count++;
     if (is_ephemeral(claim)) {
         service->ephemeral_count += claim->instance_count;
-        service->implied = true;
+        nacre_service_imply(service, true);
         service->empty_since_ms = UINT64_MAX;
     }
 }

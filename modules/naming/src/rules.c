@@ -156,7 +156,8 @@ nacre_status nacre_service_settings_check(const nacre_service_settings *settings
     if (!(settings->threshold >= 0 && settings->threshold <= 1)) {
         return nacre_fail(error, NACRE_INVALID, "'protectThreshold' must be from 0 to 1");
     }
-    if (check_length("selector", settings->selector, SETTING_LENGTH_MAX, error) != NACRE_OK) {
+    if (check_length("selector", settings->selector, SETTING_LENGTH_MAX, error) != NACRE_OK ||
+        nacre_selector_check(settings->selector, error) != NACRE_OK) {
         return error->status;
     }
     return nacre_metadata_check(settings->metadata, error);

@@ -26,7 +26,7 @@ nacre_service *nacre_registry_obtain(nacre_registry *registry, const nacre_servi
     bool whole = nacre_service_key_read(nacre_service_key_of(service), &service->name);
     NACRE_ASSERT(whole);
     nacre_map_put(&registry->services, nacre_service_key_of(service), service);
-    registry->sorted.count = 0;
+    nacre_order_add(registry, service);
     return service;
 }
 
@@ -57,30 +57,8 @@ void nacre_registry_free(nacre_registry *registry)
     }
     free(claims.items);
     nacre_map_free(&registry->services);
-    free(registry->sorted.items);
     nacre_buf_free(&registry->key);
     free(registry);
-}
-
-static int compare_services(const void *left, const void *right)
-{
-    const nacre_service_name *a = &(*(nacre_service *const *)left)->name;
-    const nacre_service_name *b = &(*(nacre_service *const *)right)->name;
-    int order = nacre_str_compare(a->space, b->space);
-    order = order != 0 ? order : nacre_str_compare(a->group, b->group);
-    return order != 0 ? order : nacre_str_compare(a->name, b->name);
-}
-
-nacre_service *const *nacre_registry_sorted(nacre_registry *registry, size_t *count)
-{
-    if (registry->sorted.count == 0 && registry->services.count > 0) {
-        NACRE_MAP_EACH (nacre_service, service, &registry->services) {
-            NACRE_APPEND(&registry->sorted, service);
-        }
-        qsort(registry->sorted.items, registry->sorted.count, sizeof(nacre_service *), compare_services);
-    }
-    *count = registry->sorted.count;
-    return registry->sorted.items;
 }
 
 nacre_service *nacre_registry_next(const nacre_registry *registry, uint32_t *cursor)
@@ -100,11 +78,11 @@ size_t nacre_registry_sweep(nacre_registry *registry, uint64_t now_ms, uint64_t 
         nacre_service_drop_views(service);
         if (service->ephemeral_count == 0) {
             service->empty_since_ms = NACRE_MIN(service->empty_since_ms, now_ms);
-            service->implied &= now_ms - service->empty_since_ms < empty_ms;
+            nacre_service_imply(service, service->implied && now_ms - service->empty_since_ms < empty_ms);
         }
         if (!is_in_use(service)) {
             nacre_map_remove(&registry->services, nacre_service_key_of(service));
-            registry->sorted.count = 0;
+            nacre_order_remove(registry, service);
             free_service(service);
         }
     }
@@ -134,7 +112,7 @@ bool nacre_service_has_ephemeral(const nacre_service *service)
 
 void nacre_service_forget(nacre_service *service)
 {
-    service->implied = service->ephemeral_count > 0;
+    nacre_service_imply(service, service->ephemeral_count > 0);
 }
 
 void **nacre_service_audience(nacre_service *service)
@@ -154,9 +132,25 @@ void nacre_service_announce(nacre_service *service)
     service->registry->events->changed(service->registry->context, service);
 }
 
+static void report_presence(nacre_service *service)
+{
+    if (service->registry->events->presence != NULL) {
+        service->registry->events->presence(service->registry->context, service);
+    }
+}
+
+void nacre_service_imply(nacre_service *service, bool implied)
+{
+    if (service->implied != implied) {
+        service->implied = implied;
+        report_presence(service);
+    }
+}
+
 void nacre_service_set_settings(nacre_service *service, const nacre_service_settings *settings)
 {
     service->settings = settings;
+    report_presence(service);
     nacre_service_announce(service);
 }
 

@@ -130,6 +130,29 @@ static void count_rivals(nacre_standing *standing, const copy *first)
     }
 }
 
+static void visit_chain(const copy *first, nacre_registration_visit *visit, void *context)
+{
+    verdict judged = nacre_chain_judge(first);
+    for (const copy *held = first; held != NULL; held = held->next) {
+        if (nacre_copy_shown(&judged, held)) {
+            nacre_instance instance = nacre_copy_instance(held);
+            visit(context, held->claim, &instance);
+        }
+    }
+}
+
+void nacre_service_visit(const nacre_service *service, nacre_str address, nacre_registration_visit *visit,
+                         void *context)
+{
+    if (address.size > 0) {
+        visit_chain(nacre_map_get(&service->addresses, address), visit, context);
+        return;
+    }
+    NACRE_MAP_EACH (const copy, first, &service->addresses) {
+        visit_chain(first, visit, context);
+    }
+}
+
 nacre_standing nacre_service_standing(const nacre_service *service, nacre_str address)
 {
     const copy *first = service != NULL ? nacre_map_get(&service->addresses, address) : NULL;

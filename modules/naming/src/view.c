@@ -1,4 +1,4 @@
-/* From claims to what a consumer sees: overrides, then filters, then the protection threshold. */
+/* From claims to what a consumer sees: overrides, filters, the selector, then the protection threshold. */
 #include <nacre/arena.h>
 
 #include "private.h"
@@ -10,7 +10,8 @@ typedef struct cached_view {
     nacre_view view;
     nacre_link link;
     nacre_selection selection;
-    bool whole; /* it covers every address, so it can be used again */
+    nacre_buf demands; /* the metadata that the selector asks for */
+    bool whole;        /* it covers every address, so it can be used again */
     NACRE_ARRAY(nacre_instance) hosts;
     nacre_arena merged; /* metadata that an override has changed */
     char clusters[];
@@ -22,6 +23,7 @@ static void drop_view(nacre_service *service, nacre_link *link)
     nacre_list_remove(&service->views, link);
     nacre_bytes_unref(cached->view.encoded);
     nacre_arena_free(&cached->merged);
+    nacre_buf_free(&cached->demands);
     free(cached->hosts.items);
     free(cached);
 }
@@ -108,6 +110,30 @@ static void add_chain(nacre_service *service, cached_view *cached, const copy *f
     nacre_map_free(&seen);
 }
 
+static bool meets(const nacre_instance *host, nacre_str demands)
+{
+    for (nacre_str label, wanted, value; nacre_metadata_next(&demands, &label, &wanted);) {
+        if (!nacre_metadata_get(host->metadata, label, &value) || !nacre_str_equal(value, wanted)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A selector states a preference: where no host meets it, all stay. */
+static void select_hosts(cached_view *cached)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cached->hosts.count; i++) {
+        if (meets(&cached->hosts.items[i], nacre_buf_str(&cached->demands))) {
+            cached->hosts.items[count++] = cached->hosts.items[i];
+        }
+    }
+    if (count > 0) {
+        cached->view.host_count = cached->hosts.count = count;
+    }
+}
+
 /* Better to send consumers to hosts that may be down than to crush the few that are up. */
 static void protect(cached_view *cached, double threshold)
 {
@@ -123,18 +149,32 @@ static void protect(cached_view *cached, double threshold)
 
 nacre_view *nacre_service_view(nacre_service *service, nacre_str clusters, nacre_selection selection)
 {
+    return nacre_service_view_for(service, clusters, selection, (nacre_str){0});
+}
+
+nacre_view *nacre_service_view_for(nacre_service *service, nacre_str clusters, nacre_selection selection,
+                                   nacre_str labels)
+{
+    const nacre_service_settings *settings = nacre_service_settings_of(service);
+    nacre_buf demands = {0};
+    nacre_selector_demands(&demands, settings->selector, labels);
     NACRE_LIST_EACH (link, &service->views) {
         cached_view *cached = NACRE_OWNER(link, cached_view, link);
-        if (cached->whole && cached->selection == selection && nacre_str_equal(cached->view.clusters, clusters)) {
+        if (cached->whole && cached->selection == selection && nacre_str_equal(cached->view.clusters, clusters) &&
+            nacre_str_equal(nacre_buf_str(&cached->demands), nacre_buf_str(&demands))) {
+            nacre_buf_free(&demands);
             return &cached->view;
         }
     }
     cached_view *cached = add_view(service, clusters, selection);
+    cached->demands = demands;
     cached->whole = true;
     NACRE_MAP_EACH (const copy, first, &service->addresses) {
         add_chain(service, cached, first);
     }
-    const nacre_service_settings *settings = nacre_service_settings_of(service);
+    if (demands.size > 0) {
+        select_hosts(cached);
+    }
     if (settings->protects && selection != NACRE_SELECT_ALL) {
         protect(cached, settings->threshold);
     }

@@ -19,7 +19,7 @@ static void on_contested(void *context, nacre_service *service, nacre_str addres
 
 int bench_open(void **state)
 {
-    static const nacre_registry_events events = {on_changed, on_contested};
+    static const nacre_registry_events events = {.changed = on_changed, .contested = on_contested};
     bench *b = NACRE_NEW(bench);
     b->registry = nacre_registry_new(7, &events, b);
     b->shards[OWN].own = true;

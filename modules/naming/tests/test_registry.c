@@ -1,4 +1,6 @@
 /* Records, views and the lifetime of services. */
+#include <nacre/random.h>
+
 #include "bench.h"
 
 static nacre_str pairs(bench *b, const char *key, const char *value, nacre_str more)
@@ -161,16 +163,36 @@ static void an_empty_service_ends_after_its_time_unless_it_is_used_again(void **
     assert_int_equal(nacre_registry_sweep(b->registry, 1121, 60), 0);
 }
 
-static void entries_are_listed_by_name(void **state)
+static void entries_stay_in_order_as_they_come_and_go(void **state)
 {
+    enum {
+        NAME_COUNT = 500
+    };
     bench *b = *state;
-    size_t count = 0;
-    nacre_service *later = service_of(b);
-    nacre_registry_sorted(b->registry, &count);
-    nacre_service *earlier =
-        nacre_registry_obtain(b->registry, &(nacre_service_name){orders.space, orders.group, NACRE_STR("carts")});
-    nacre_service *const *sorted = nacre_registry_sorted(b->registry, &count);
-    assert_true(count == 2 && sorted[0] == earlier && sorted[1] == later);
+    nacre_random random = nacre_random_seeded(7);
+    bool held[NAME_COUNT] = {false};
+    char names[NAME_COUNT][2];
+    for (size_t round = 0; round < 20; round++) {
+        for (size_t i = 0; i < NAME_COUNT; i++) {
+            size_t chosen = nacre_random_between(&random, 0, NAME_COUNT - 1);
+            nacre_put_be(names[chosen], chosen, 2);
+            nacre_service_name name = {orders.space, orders.group, nacre_str_at(names[chosen], 2)};
+            held[chosen] = nacre_random_between(&random, 0, 1) == 1;
+            *nacre_service_audience(nacre_registry_obtain(b->registry, &name)) = held[chosen] ? b : NULL;
+        }
+        nacre_registry_sweep(b->registry, 0, 60);
+        const nacre_service *listed = nacre_registry_seek(b->registry, &(nacre_service_name){0});
+        for (size_t i = 0; i < NAME_COUNT; i++) {
+            nacre_put_be(names[i], i, 2);
+            nacre_service_name name = {orders.space, orders.group, nacre_str_at(names[i], 2)};
+            assert_ptr_equal(nacre_registry_seek(b->registry, &name), listed);
+            if (held[i]) {
+                assert_ptr_equal(nacre_registry_find(b->registry, &name), listed);
+                listed = nacre_service_following(listed);
+            }
+        }
+        assert_null(listed);
+    }
 }
 
 static void the_reference_rises_with_each_change_but_stays_near_the_clock(void **state)
@@ -200,7 +222,7 @@ int main(void)
         BENCH_TEST(an_override_changes_only_its_own_fields),
         BENCH_TEST(protection_starts_at_the_threshold),
         BENCH_TEST(an_empty_service_ends_after_its_time_unless_it_is_used_again),
-        BENCH_TEST(entries_are_listed_by_name),
+        BENCH_TEST(entries_stay_in_order_as_they_come_and_go),
         BENCH_TEST(the_reference_rises_with_each_change_but_stays_near_the_clock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

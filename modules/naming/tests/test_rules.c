@@ -99,7 +99,8 @@ static void assert_health(bool healthy, const char *findings, const char *expect
         nacre_finding finding = findings[i] == 'U'   ? NACRE_FOUND_UP
                                 : findings[i] == 'D' ? NACRE_FOUND_DOWN
                                                      : NACRE_FOUND_UNCLEAR;
-        healthy = nacre_probe_schedule_note(&schedule, NACRE_CHECKER_TCP, finding, 1, healthy);
+        healthy =
+            nacre_probe_schedule_note(&schedule, nacre_probe_default_pace(NACRE_CHECKER_TCP), finding, 1, healthy);
         assert_int_equal(healthy ? '+' : '-', expected[i]);
         assert_in_range(schedule.delay_ms, 1000, 5000);
     }

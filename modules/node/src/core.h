@@ -17,7 +17,8 @@ enum {
     NACRE_MACHINE_CONFIG = 1,
     NACRE_MACHINE_NAMESPACE = 2,
     NACRE_MACHINE_NAMING = 3,
-    NACRE_MACHINE_LOCK = 4
+    NACRE_MACHINE_LOCK = 4,
+    NACRE_MACHINE_SWITCH = 5
 };
 
 /* Part of the peer protocol: never renumber. */
@@ -25,7 +26,8 @@ enum {
     NACRE_CHANNEL_INQUIRY = 1,
     NACRE_CHANNEL_SERVER = 2,
     NACRE_CHANNEL_NAMING = 3,
-    NACRE_CHANNEL_CONFIG = 4
+    NACRE_CHANNEL_CONFIG = 4,
+    NACRE_CHANNEL_CENSUS = 5
 };
 
 /* Every hook may be NULL. */

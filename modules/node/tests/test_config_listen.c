@@ -100,13 +100,13 @@ TEST(a_cut_off_member_reports_differences_only_once_it_has_caught_up)
 static void note_watch(rig_client *client, const nacre_push *push)
 {
     static const char *const phases[] = {"initial", "difference", "complete", "live"};
-    const nacre_config_watch_push *news = &push->config_watch;
+    const nacre_watch_push *news = &push->watch;
     assert_int_equal(push->kind, NACRE_PUSH_CONFIG_WATCH);
     nacre_buf seen = {0};
     nacre_buf_printf(&seen, "%s[%s", client->seen, phases[news->phase]);
     for (size_t i = 0; i < news->count; i++) {
-        nacre_buf_printf(&seen, " %c%.*s", news->configs[i].exists ? '+' : '-',
-                         NACRE_SHOW(news->configs[i].key.data_id));
+        nacre_buf_printf(&seen, " %c%.*s", news->names[i].exists ? '+' : '-',
+                         NACRE_SHOW(nacre_config_key_of(news->names[i].name).data_id));
     }
     (void)snprintf(client->seen, sizeof client->seen, "%.*s]", NACRE_SHOW(nacre_buf_str(&seen)));
     nacre_buf_free(&seen);
@@ -116,7 +116,7 @@ static nacre_status watch(rig *r, size_t index, rig_client *client, const char *
 {
     rig_call call = config_call(&nacre_op_config_watch, "");
     call.request.session = client->session;
-    call.request.config.watch = &(nacre_config_watch){.pattern = nacre_str_of(pattern), .initial = true};
+    call.request.config.watch = &(nacre_watch_request){.pattern = nacre_str_of(pattern), .initial = true};
     return rig_run(r, index, &call);
 }
 

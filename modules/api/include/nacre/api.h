@@ -11,6 +11,7 @@ typedef struct nacre_api nacre_api;
 typedef struct nacre_api_options {
     nacre_str context_path;    /* "/nacos"; or empty */
     nacre_str allowed_origins; /* a comma list, or "*": the other sites whose pages may call the API */
+    bool prometheus_discovery;
     nacre_http_limits limits;
 } nacre_api_options;
 

@@ -1,4 +1,4 @@
-/* Instances over HTTP v1 and v2. */
+/* Instances over HTTP: what providers and consumers call. */
 #include "formats.h"
 
 enum {
@@ -6,48 +6,10 @@ enum {
     BEAT_UNKNOWN = 20404 /* on which Java 1.x registers again */
 };
 
-#define FIELD_PARAMS " weight:number enabled:bool metadata"
-#define REGISTER_PARAMS NACRE_ADDRESS_PARAMS FIELD_PARAMS " healthy:bool ephemeral:bool"
+#define REMOVE_PARAMS NACRE_ADDRESS_PARAMS " ephemeral:bool"
+#define REGISTER_PARAMS REMOVE_PARAMS " weight:number enabled:bool healthy:bool metadata"
+#define LIST_PARAMS NACRE_SERVICE_PARAMS " labels"
 #define BEAT_PARAMS NACRE_SERVICE_PARAMS " ip port:int clusterName beat"
-
-/* The SDKs spell it `enable`. */
-static const char *enabled_name(const nacre_call *call)
-{
-    return nacre_param_text(call, "enabled", NULL).size > 0 ? "enabled" : "enable";
-}
-
-static void decode_register(nacre_call *call)
-{
-    nacre_decode_address(call);
-    nacre_instance *instance = &call->request.naming.instance;
-    instance->weight = nacre_param_weight(call);
-    instance->healthy = nacre_param_bool(call, "healthy", true);
-    instance->enabled = nacre_param_bool(call, enabled_name(call), true);
-    instance->metadata = nacre_param_metadata(call, NACRE_CODE_INSTANCE_METADATA);
-}
-
-static void decode_put(nacre_call *call)
-{
-    decode_register(call);
-    const nacre_instance *sent = &call->request.naming.instance;
-    call->request.naming.override = (nacre_override){
-        .ip = sent->ip,
-        .port = sent->port,
-        .cluster = sent->cluster,
-        .sets_weight = true,
-        .weight = sent->weight,
-        .sets_enabled = true,
-        .enabled = sent->enabled,
-        .metadata = sent->metadata,
-    };
-}
-
-static void decode_patch(nacre_call *call)
-{
-    decode_put(call);
-    call->request.naming.override.sets_weight = nacre_param_text(call, "weight", NULL).size > 0;
-    call->request.naming.override.sets_enabled = nacre_param_text(call, enabled_name(call), NULL).size > 0;
-}
 
 static void encode_instance(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
@@ -64,6 +26,11 @@ static void encode_instance(nacre_call *call, const nacre_reply *reply, nacre_re
     nacre_write_instance_id(out, service, instance);
     nacre_write_metadata(out, "metadata", instance->metadata);
     nacre_json_end_object(out);
+}
+
+static void encode_instance_v3(nacre_call *call, const nacre_reply *reply, nacre_response *response)
+{
+    nacre_write_instance(response->body, NULL, &call->request.naming.service, reply->naming.instance);
 }
 
 /* Others send `udpPort` without listening on it. */
@@ -86,10 +53,13 @@ static void decode_list(nacre_call *call, const char *clusters, const char *clie
     nacre_naming_request *query = &call->request.naming;
     query->clusters = nacre_param_text(call, clusters, NULL);
     query->selection = nacre_param_bool(call, "healthyOnly", false) ? NACRE_SELECT_HEALTHY : NACRE_SELECT_ENABLED;
+    query->labels = nacre_param_labels(call);
     int64_t port = nacre_param_int(call, udp_port, 0, -1, UINT16_MAX);
     if (port > 0 && takes_datagrams(call)) {
         nacre_str host = nacre_str_or(nacre_param_text(call, client_ip, NULL), call->request.client_ip);
         query->push_to = (nacre_address){host, (uint16_t)port};
+        query->agent = nacre_str_or(nacre_call_header(call, "User-Agent"), nacre_call_header(call, "Client-Version"));
+        query->app = nacre_str_or(nacre_param_text(call, "app", NULL), nacre_call_header(call, "app"));
     }
 }
 
@@ -107,6 +77,19 @@ static void encode_list(nacre_call *call, const nacre_reply *reply, nacre_respon
 {
     (void)call;
     nacre_write_service_info(response->body, NULL, &reply->naming.list, NACRE_LIST_HTTP);
+}
+
+static void decode_list_v3(nacre_call *call)
+{
+    nacre_decode_service(call);
+    call->request.naming.clusters = nacre_param_text(call, "clusterName", "DEFAULT");
+    call->request.naming.labels = nacre_param_labels(call);
+}
+
+static void encode_hosts(nacre_call *call, const nacre_reply *reply, nacre_response *response)
+{
+    (void)call;
+    nacre_write_hosts(response->body, NULL, reply->naming.list.view);
 }
 
 static void decode_beat(nacre_call *call)
@@ -133,12 +116,26 @@ static void decode_beat(nacre_call *call)
 
 static void encode_beat(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
-    (void)call;
     nacre_json_object(response->body, NULL);
     nacre_json_uint(response->body, "clientBeatInterval", reply->naming.beat_interval_ms);
     nacre_json_uint(response->body, "code", reply->naming.known ? BEAT_ACCEPTED : BEAT_UNKNOWN);
-    nacre_json_bool(response->body, "lightBeatEnabled", true);
+    nacre_json_bool(response->body, "lightBeatEnabled",
+                    nacre_node_switch(call->api->node, NACRE_SWITCH_LIGHT_BEATS) != 0);
     nacre_json_end_object(response->body);
+}
+
+/* An unknown instance is an HTTP 200 with another code, so the envelope is begun anew. */
+static void encode_beat_v3(nacre_call *call, const nacre_reply *reply, nacre_response *response)
+{
+    if (reply->naming.known) {
+        nacre_encode_ok(call, reply, response);
+        return;
+    }
+    response->body->size = 0;
+    nacre_json_object(response->body, NULL);
+    nacre_json_uint(response->body, "code", NACRE_CODE_INSTANCE_MISSING);
+    nacre_json_text(response->body, "message", "instance not found");
+    nacre_json_null(response->body, "data");
 }
 
 static void decode_health(nacre_call *call)
@@ -158,43 +155,43 @@ static bool explain_health(nacre_call *call, const nacre_reply *reply, nacre_res
     return false;
 }
 
-#define READ NACRE_PERMIT_NAMING_READ
-#define WRITE NACRE_PERMIT_NAMING_WRITE
+#define REGISTER(path, shape) \
+    NACRE_NAMING_WRITE("POST", path, REGISTER_PARAMS, nacre_decode_instance, register, shape, NULL)
+#define DEREGISTER(path, shape) \
+    NACRE_NAMING_WRITE("DELETE", path, REMOVE_PARAMS, nacre_decode_address, deregister, shape, NULL)
+#define GET(path, shape, encode) \
+    NACRE_NAMING_GET(path, NACRE_ADDRESS_PARAMS, nacre_decode_address, get_instance, shape, encode, NULL)
+#define BEAT(path) NACRE_NAMING_ROW("PUT", path, BEAT_PARAMS, decode_beat, beat, NAMING_WRITE, JSON, encode_beat, NULL)
+#define HEALTH(path, shape)                                                                                 \
+    NACRE_NAMING_WRITE("PUT", path, NACRE_ADDRESS_PARAMS " healthy:bool", decode_health, set_health, shape, \
+                       explain_health)
 
 const nacre_route nacre_instance_routes[] = {
-    {"POST", "/v1/ns/instance", NULL, REGISTER_PARAMS, decode_register, &nacre_op_naming_register, WRITE,
-     NACRE_SHAPE_TEXT, nacre_encode_ok, NULL},
-    {"POST", "/v2/ns/instance", NULL, REGISTER_PARAMS, decode_register, &nacre_op_naming_register, WRITE,
-     NACRE_SHAPE_RES, nacre_encode_ok, NULL},
-    {"DELETE", "/v1/ns/instance", NULL, NACRE_ADDRESS_PARAMS " ephemeral:bool", nacre_decode_address,
-     &nacre_op_naming_deregister, WRITE, NACRE_SHAPE_TEXT, nacre_encode_ok, NULL},
-    {"DELETE", "/v2/ns/instance", NULL, NACRE_ADDRESS_PARAMS " ephemeral:bool", nacre_decode_address,
-     &nacre_op_naming_deregister, WRITE, NACRE_SHAPE_RES, nacre_encode_ok, NULL},
-    {"PUT", "/v1/ns/instance", NULL, NACRE_ADDRESS_PARAMS FIELD_PARAMS, decode_put, &nacre_op_naming_put_override,
-     WRITE, NACRE_SHAPE_TEXT, nacre_encode_ok, nacre_explain_service},
-    {"PUT", "/v2/ns/instance", NULL, NACRE_ADDRESS_PARAMS FIELD_PARAMS, decode_put, &nacre_op_naming_put_override,
-     WRITE, NACRE_SHAPE_RES, nacre_encode_ok, nacre_explain_service},
-    {"PATCH", "/v1/ns/instance", NULL, NACRE_ADDRESS_PARAMS FIELD_PARAMS, decode_patch, &nacre_op_naming_patch_override,
-     WRITE, NACRE_SHAPE_TEXT, nacre_encode_ok, NULL},
-    {"PATCH", "/v2/ns/instance", NULL, NACRE_ADDRESS_PARAMS FIELD_PARAMS, decode_patch, &nacre_op_naming_patch_override,
-     WRITE, NACRE_SHAPE_TEXT, nacre_encode_ok, NULL},
-    {"GET", "/v1/ns/instance", NULL, NACRE_ADDRESS_PARAMS, nacre_decode_address, &nacre_op_naming_get_instance, READ,
-     NACRE_SHAPE_JSON, encode_instance, NULL},
-    {"GET", "/v2/ns/instance", NULL, NACRE_ADDRESS_PARAMS, nacre_decode_address, &nacre_op_naming_get_instance, READ,
-     NACRE_SHAPE_RES, encode_instance, NULL},
-    {"GET", "/v1/ns/instance/list", NULL, NACRE_SERVICE_PARAMS " clusters healthyOnly:bool clientIP udpPort:int",
-     decode_list_v1, &nacre_op_naming_query, READ, NACRE_SHAPE_JSON, encode_list, NULL},
-    {"GET", "/v2/ns/instance/list", NULL, NACRE_SERVICE_PARAMS " clusterName healthyOnly:bool ip port:int",
-     decode_list_v2, &nacre_op_naming_query, READ, NACRE_SHAPE_RES, encode_list, NULL},
-    {"PUT", "/v1/ns/instance/beat", NULL, BEAT_PARAMS, decode_beat, &nacre_op_naming_beat, WRITE, NACRE_SHAPE_JSON,
-     encode_beat, NULL},
-    {"PUT", "/v2/ns/instance/beat", NULL, BEAT_PARAMS, decode_beat, &nacre_op_naming_beat, WRITE, NACRE_SHAPE_JSON,
-     encode_beat, NULL},
-    {"PUT", "/v1/ns/health", NULL, NACRE_ADDRESS_PARAMS " healthy:bool", decode_health, &nacre_op_naming_set_health,
-     WRITE, NACRE_SHAPE_TEXT, nacre_encode_ok, NULL},
-    {"PUT", "/v1/ns/health/instance", NULL, NACRE_ADDRESS_PARAMS " healthy:bool", decode_health,
-     &nacre_op_naming_set_health, WRITE, NACRE_SHAPE_TEXT, nacre_encode_ok, NULL},
-    {"PUT", "/v2/ns/health/instance", NULL, NACRE_ADDRESS_PARAMS " healthy:bool", decode_health,
-     &nacre_op_naming_set_health, WRITE, NACRE_SHAPE_RES, nacre_encode_ok, explain_health},
+    REGISTER("/v1/ns/instance", TEXT),
+    REGISTER("/v2/ns/instance", RES),
+    REGISTER("/v3/client/ns/instance", RES),
+    REGISTER("/v3/admin/ns/instance", RES),
+    DEREGISTER("/v1/ns/instance", TEXT),
+    DEREGISTER("/v2/ns/instance", RES),
+    DEREGISTER("/v3/client/ns/instance", RES),
+    DEREGISTER("/v3/admin/ns/instance", RES),
+    GET("/v1/ns/instance", JSON, encode_instance),
+    GET("/v2/ns/instance", RES, encode_instance),
+    GET("/v3/admin/ns/instance", RES, encode_instance_v3),
+    NACRE_NAMING_GET("/v1/ns/instance/list", LIST_PARAMS " clusters healthyOnly:bool clientIP udpPort:int app",
+                     decode_list_v1, query, JSON, encode_list, NULL),
+    NACRE_NAMING_GET("/v2/ns/instance/list", LIST_PARAMS " clusterName healthyOnly:bool ip port:int app",
+                     decode_list_v2, query, RES, encode_list, NULL),
+    NACRE_NAMING_GET("/v3/client/ns/instance/list", LIST_PARAMS " clusterName", decode_list_v3, query, RES,
+                     encode_hosts, NULL),
+    BEAT("/v1/ns/instance/beat"),
+    BEAT("/v2/ns/instance/beat"),
+    {"POST", "/v3/client/ns/instance", "heartBeat=true", NACRE_ADDRESS_PARAMS, nacre_decode_address,
+     &nacre_op_naming_beat, NACRE_PERMIT_NAMING_WRITE, NACRE_SHAPE_RES, encode_beat_v3, NULL},
+    HEALTH("/v1/ns/health", TEXT),
+    HEALTH("/v1/ns/health/instance", TEXT),
+    HEALTH("/v2/ns/health", RES),
+    HEALTH("/v2/ns/health/instance", RES),
+    HEALTH("/v3/admin/ns/health/instance", RES),
     {0},
 };

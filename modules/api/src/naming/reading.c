@@ -22,10 +22,11 @@ void nacre_decode_address(nacre_call *call)
     instance->port = (uint16_t)nacre_param_int(call, "port", 0, 0, UINT16_MAX);
     instance->cluster =
         nacre_str_or(nacre_param_text(call, "clusterName", NULL), nacre_param_text(call, "cluster", NULL));
-    instance->ephemeral = nacre_param_bool(call, "ephemeral", true);
+    instance->ephemeral =
+        nacre_param_bool(call, "ephemeral", nacre_node_switch(call->api->node, NACRE_SWITCH_EPHEMERAL_BY_DEFAULT) != 0);
 }
 
-double nacre_param_weight(nacre_call *call)
+static double read_weight(nacre_call *call)
 {
     double weight = nacre_param_double(call, "weight", 1);
     if (weight < 0 || weight > NACRE_WEIGHT_MAX) {
@@ -33,6 +34,40 @@ double nacre_param_weight(nacre_call *call)
                           NACRE_WEIGHT_MAX);
     }
     return weight;
+}
+
+const char *nacre_enabled_name(const nacre_call *call)
+{
+    return nacre_param_text(call, "enabled", NULL).size > 0 ? "enabled" : "enable";
+}
+
+void nacre_decode_instance(nacre_call *call)
+{
+    nacre_decode_address(call);
+    nacre_instance *instance = &call->request.naming.instance;
+    instance->weight = read_weight(call);
+    instance->healthy = nacre_param_bool(call, "healthy", true);
+    instance->enabled = nacre_param_bool(call, nacre_enabled_name(call), true);
+    instance->metadata = nacre_param_metadata(call, NACRE_CODE_INSTANCE_METADATA);
+}
+
+int nacre_route_generation(const nacre_call *call)
+{
+    return call->route->path[strlen("/v")] - '0';
+}
+
+void nacre_decode_page(nacre_call *call, int64_t default_size)
+{
+    int64_t least = nacre_route_generation(call) == 3;
+    int64_t page = nacre_param_int(call, "pageNo", 1, least, INT32_MAX);
+    call->request.naming.page = (size_t)NACRE_MAX(page, 1);
+    call->request.naming.page_size = (size_t)nacre_param_int(call, "pageSize", default_size, least, INT32_MAX);
+}
+
+bool nacre_is_on_page(const nacre_call *call, size_t position)
+{
+    const nacre_naming_request *asked = &call->request.naming;
+    return asked->page_size > 0 && position / asked->page_size + 1 == asked->page;
 }
 
 static nacre_str keep(nacre_call *call, nacre_buf *packed)
@@ -56,14 +91,14 @@ nacre_str nacre_field_metadata(nacre_call *call, json_t *object)
 }
 
 /* Of pairs with one key, the last counts. */
-static nacre_str read_pairs(nacre_call *call, nacre_str text, int code)
+static nacre_str read_pairs(nacre_call *call, nacre_str text, const char *name, int code)
 {
     json_t *object = json_object();
     for (nacre_str pair, key, value; nacre_str_next(&text, ',', &pair);) {
         if (!nacre_str_cut(pair, NACRE_STR("="), &key, &value) ||
             json_object_size(object) > NACRE_METADATA_LENGTH_MAX) {
             nacre_call_refuse(call, NACRE_INVALID, code,
-                              "'metadata' must be a JSON object or a list such as k=v,k2=v2, of up to %d characters",
+                              "'%s' must be a JSON object or a list such as k=v,k2=v2, of up to %d characters", name,
                               NACRE_METADATA_LENGTH_MAX);
             break;
         }
@@ -74,17 +109,32 @@ static nacre_str read_pairs(nacre_call *call, nacre_str text, int code)
     return metadata;
 }
 
-nacre_str nacre_param_metadata(nacre_call *call, int code)
+static nacre_str read_map(nacre_call *call, const char *name, int code)
 {
-    nacre_str text = nacre_param_text(call, "metadata", NULL);
+    nacre_str text = nacre_param_text(call, name, NULL);
     /* The Go SDK sends `null` for a nil map. */
     if (text.size == 0 || nacre_str_is(text, "null") || call->refusal != NACRE_OK) {
         return (nacre_str){0};
     }
-    nacre_str metadata = text.data[0] == '{' ? nacre_field_metadata(call, nacre_call_json(call, text, "'metadata'"))
-                                             : read_pairs(call, text, code);
+    nacre_str metadata = text.data[0] == '{' ? nacre_field_metadata(call, nacre_param_json(call, name, text))
+                                             : read_pairs(call, text, name, code);
     call->refusal_code = call->refusal != NACRE_OK ? code : 0;
     return metadata;
+}
+
+json_t *nacre_param_json(nacre_call *call, const char *name, nacre_str text)
+{
+    return nacre_call_json(call, text, nacre_arena_printf(&call->arena, "'%s'", name).data);
+}
+
+nacre_str nacre_param_metadata(nacre_call *call, int code)
+{
+    return read_map(call, "metadata", code);
+}
+
+nacre_str nacre_param_labels(nacre_call *call)
+{
+    return read_map(call, "labels", 0);
 }
 
 uint16_t nacre_field_port(nacre_call *call, const json_t *object, const char *name, uint16_t fallback)

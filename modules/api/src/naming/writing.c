@@ -1,15 +1,20 @@
+#include <stdio.h>
+
 #include <nacre/hash.h>
 #include <nacre/health.h>
 
 #include "formats.h"
 
-enum {
-    CACHE_MS = 10000 /* how often 1.x clients poll */
-};
-
 void nacre_write_grouped_name(nacre_buf *out, const char *key, const nacre_service_name *service)
 {
     nacre_json_joined(out, key, (nacre_str[]){service->group, NACRE_STR("@@"), service->name}, 3);
+}
+
+void nacre_write_endpoint(nacre_buf *out, const char *key, nacre_str ip, uint16_t port)
+{
+    char digits[sizeof ":65535"];
+    (void)snprintf(digits, sizeof digits, ":%u", port);
+    nacre_json_joined(out, key, (nacre_str[]){ip, nacre_str_of(digits)}, 2);
 }
 
 void nacre_write_metadata(nacre_buf *out, const char *key, nacre_str metadata)
@@ -90,7 +95,7 @@ void nacre_write_instance(nacre_buf *out, const char *key, const nacre_service_n
     nacre_json_end_object(out);
 }
 
-static void write_hosts(nacre_buf *out, nacre_view *view)
+void nacre_write_hosts(nacre_buf *out, const char *key, nacre_view *view)
 {
     if (view->encoded == NULL) {
         nacre_buf hosts = {0};
@@ -102,7 +107,7 @@ static void write_hosts(nacre_buf *out, nacre_view *view)
         view->encoded = nacre_bytes_copy(nacre_buf_str(&hosts));
         nacre_buf_free(&hosts);
     }
-    nacre_json_raw(out, "hosts", nacre_bytes_str(view->encoded));
+    nacre_json_raw(out, key, nacre_bytes_str(view->encoded));
 }
 
 void nacre_write_service_info(nacre_buf *out, const char *key, const nacre_naming_push *list,
@@ -119,8 +124,8 @@ void nacre_write_service_info(nacre_buf *out, const char *key, const nacre_namin
         nacre_json_str(out, "groupName", view->service.group);
     }
     nacre_json_str(out, "clusters", view->clusters);
-    nacre_json_uint(out, "cacheMillis", CACHE_MS);
-    write_hosts(out, view);
+    nacre_json_uint(out, "cacheMillis", list->poll_interval_ms);
+    nacre_write_hosts(out, "hosts", view);
     nacre_json_uint(out, "lastRefTime", list->reference_ms);
     nacre_json_text(out, "checksum", "");
     nacre_json_bool(out, "allIPs", false);
@@ -162,4 +167,33 @@ void nacre_write_selector(nacre_buf *out, const char *key, nacre_str selector)
         nacre_json_str(out, "expression", selector);
     }
     nacre_json_end_object(out);
+}
+
+static int compare_hosts(const void *left, const void *right)
+{
+    const nacre_instance *a = *(const nacre_instance *const *)left;
+    const nacre_instance *b = *(const nacre_instance *const *)right;
+    int order = nacre_str_compare(a->cluster, b->cluster);
+    order = order != 0 ? order : nacre_str_compare(a->ip, b->ip);
+    order = order != 0 ? order : a->port - b->port;
+    return order != 0 ? order : (a > b) - (a < b);
+}
+
+const nacre_instance **nacre_hosts_in_order(const nacre_view *view)
+{
+    const nacre_instance **hosts = nacre_alloc((view->host_count + 1) * sizeof *hosts);
+    for (size_t i = 0; i < view->host_count; i++) {
+        hosts[i] = &view->hosts[i];
+    }
+    qsort(hosts, view->host_count, sizeof *hosts, compare_hosts);
+    return hosts;
+}
+
+const nacre_instance **nacre_next_cluster(const nacre_instance **hosts)
+{
+    nacre_str cluster = hosts[0]->cluster;
+    while (*hosts != NULL && nacre_str_equal((*hosts)->cluster, cluster)) {
+        hosts++;
+    }
+    return hosts;
 }

@@ -69,6 +69,9 @@ bool nacre_str_cut(nacre_str text, nacre_str separator, nacre_str *before, nacre
 /* Takes the next part off `rest`; false once `rest` is empty. "a,,b," gives "a", "" and "b". */
 bool nacre_str_next(nacre_str *rest, char separator, nacre_str *part);
 
+/* Whether all of `text` matches `pattern`, in which `*` stands for any text. */
+bool nacre_str_glob(nacre_str pattern, nacre_str text);
+
 /* Strict decimal: digits only, after an optional sign for the signed form. False on overflow. */
 NACRE_MUST_CHECK bool nacre_str_to_u64(nacre_str text, uint64_t *value);
 NACRE_MUST_CHECK bool nacre_str_to_i64(nacre_str text, int64_t *value);

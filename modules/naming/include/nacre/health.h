@@ -23,7 +23,7 @@ nacre_lease_terms nacre_lease_terms_from(nacre_lease_terms terms, nacre_str meta
 typedef enum nacre_finding {
     NACRE_FOUND_UP,
     NACRE_FOUND_DOWN,    /* a refusal, which settles it */
-    NACRE_FOUND_UNCLEAR, /* a timeout or the like, which counts towards three in a row */
+    NACRE_FOUND_UNCLEAR, /* a timeout or the like, which counts towards `findings_to_flip` */
 } nacre_finding;
 
 /* What an HTTP checker makes of a reply. */
@@ -36,10 +36,20 @@ typedef struct nacre_probe_schedule {
     unsigned failures;
 } nacre_probe_schedule;
 
+typedef struct nacre_probe_pace {
+    uint64_t delay_ms_min;
+    uint64_t delay_ms_max;
+    uint64_t kept_permille; /* of the last delay; the rest of the next is the time that the probe took */
+    unsigned findings_to_flip;
+} nacre_probe_pace;
+
+/* Nacos's. */
+nacre_probe_pace nacre_probe_default_pace(nacre_checker_type type);
+
 nacre_probe_schedule nacre_probe_schedule_new(nacre_random *random);
 
 /* Notes a probe that took `duration_ms`, and returns the health that an instance which was `healthy` should have. */
-bool nacre_probe_schedule_note(nacre_probe_schedule *schedule, nacre_checker_type type, nacre_finding finding,
+bool nacre_probe_schedule_note(nacre_probe_schedule *schedule, nacre_probe_pace pace, nacre_finding finding,
                                uint64_t duration_ms, bool healthy);
 
 #endif

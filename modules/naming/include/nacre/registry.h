@@ -38,12 +38,14 @@ typedef struct nacre_claim {
     bool lingering;
 } nacre_claim;
 
-/* Neither may change the registry. */
+/* None may change the registry. */
 typedef struct nacre_registry_events {
     /* A view of `service` may differ now. */
     void (*changed)(void *context, nacre_service *service);
     /* Something happened to an address that has several claims, or one in a silent shard. */
     void (*contested)(void *context, nacre_service *service, nacre_str address);
+    /* Optional: `service` may have begun or ceased to exist. */
+    void (*presence)(void *context, nacre_service *service);
 } nacre_registry_events;
 
 nacre_registry *nacre_registry_new(uint64_t seed, const nacre_registry_events *events, void *context);
@@ -69,8 +71,10 @@ nacre_str nacre_claim_address(const nacre_claim *claim, size_t index);
 nacre_service *nacre_registry_find(nacre_registry *registry, const nacre_service_name *name);
 nacre_service *nacre_registry_obtain(nacre_registry *registry, const nacre_service_name *name);
 
-/* Every entry, by namespace, group and name. Valid until an entry is added or swept. */
-nacre_service *const *nacre_registry_sorted(nacre_registry *registry, size_t *count);
+/* Entries are ordered by namespace, group and name. These give the first whose name is not before `name`, and the one
+ * after `service`; NULL at the end. */
+nacre_service *nacre_registry_seek(nacre_registry *registry, const nacre_service_name *name);
+nacre_service *nacre_service_following(const nacre_service *service);
 
 /* The next entry in no particular order, or NULL. `*cursor` starts at 0. */
 nacre_service *nacre_registry_next(const nacre_registry *registry, uint32_t *cursor);
@@ -103,11 +107,20 @@ const nacre_override *nacre_service_override_of(nacre_service *service, const na
 /* Valid until the next call that names this service or changes the registry. */
 nacre_view *nacre_service_view(nacre_service *service, nacre_str clusters, nacre_selection selection);
 
+/* The same, as the service's selector narrows it for a consumer with these `labels`, which are packed as metadata. */
+nacre_view *nacre_service_view_for(nacre_service *service, nacre_str clusters, nacre_selection selection,
+                                   nacre_str labels);
+
 /* The same for the instances at one address and cluster, disabled ones included, without visiting the others. */
 nacre_view *nacre_service_view_at(nacre_service *service, const nacre_instance *instance);
 
 /* How many registrations are shown, disabled and repeated ones included. Visits every address. */
 size_t nacre_service_count(const nacre_service *service);
+
+/* Visits each registration that is shown, as its client made it: on `address`, or on all if that is empty. */
+typedef void nacre_registration_visit(void *context, const nacre_claim *claim, const nacre_instance *instance);
+void nacre_service_visit(const nacre_service *service, nacre_str address, nacre_registration_visit *visit,
+                         void *context);
 
 /* How many addresses have claims: what building a view costs. */
 size_t nacre_service_size(const nacre_service *service);

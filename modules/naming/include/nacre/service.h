@@ -73,6 +73,9 @@ typedef struct nacre_view {
 /* The checker of `cluster`: the one that was set, or else TCP to the instance's own port. */
 nacre_checker nacre_service_checker(const nacre_service_settings *settings, nacre_str cluster);
 
+/* NACRE_INVALID unless `selector` is empty, or a label expression. */
+NACRE_MUST_CHECK nacre_status nacre_selector_check(nacre_str selector, nacre_error *error);
+
 /* Both fail with NACRE_INVALID. The first looks at the threshold, the metadata and the selector. */
 NACRE_MUST_CHECK nacre_status nacre_service_settings_check(const nacre_service_settings *settings, nacre_error *error);
 NACRE_MUST_CHECK nacre_status nacre_checker_check(const nacre_checker *checker, nacre_error *error);

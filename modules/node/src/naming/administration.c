@@ -3,6 +3,12 @@
 
 void nacre_store_propose(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action)
 {
+    nacre_store_propose_for(naming, request, action, NULL, 0);
+}
+
+void nacre_store_propose_for(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action,
+                             Nacre__Naming__Override **targets, size_t count)
+{
     const nacre_naming_request *asked = &request->naming;
     const nacre_service *service = nacre_registry_find(naming->registry, &asked->service);
     Nacre__Naming__ServiceName name = nacre_service_name_to_wire(&asked->service);
@@ -17,7 +23,12 @@ void nacre_store_propose(nacre_naming *naming, nacre_request *request, Nacre__Na
     switch (action) {
     case NACRE__NAMING__ENTRY__ACTION__PUT_OVERRIDE:
     case NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDE:
+    case NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDES:
+    case NACRE__NAMING__ENTRY__ACTION__TRIM_OVERRIDES:
+    case NACRE__NAMING__ENTRY__ACTION__REMOVE_OVERRIDES:
         entry.override = &override;
+        entry.targets = targets;
+        entry.n_targets = count;
         break;
     case NACRE__NAMING__ENTRY__ACTION__CREATE_SERVICE:
     case NACRE__NAMING__ENTRY__ACTION__UPDATE_SERVICE:
@@ -31,47 +42,12 @@ void nacre_store_propose(nacre_naming *naming, nacre_request *request, Nacre__Na
     default:
         entry.instance = &instance;
     }
-    nacre_request_propose(naming->node, request, NACRE_MACHINE_NAMING, &entry.base);
+    bool removes = action == NACRE__NAMING__ENTRY__ACTION__DEREGISTER ||
+                   action == NACRE__NAMING__ENTRY__ACTION__DELETE_SERVICE ||
+                   action == NACRE__NAMING__ENTRY__ACTION__REMOVE_OVERRIDES;
+    (removes ? nacre_request_propose_removal : nacre_request_propose)(naming->node, request, NACRE_MACHINE_NAMING,
+                                                                      &entry.base);
 }
-
-static nacre_instance address_of(const nacre_override *override)
-{
-    return (nacre_instance){.ip = override->ip, .port = override->port, .cluster = override->cluster};
-}
-
-static nacre_status check_override(nacre_node *node, nacre_request *request, nacre_error *error)
-{
-    nacre_override *override = &request->naming.override;
-    override->cluster = nacre_cluster_name_complete(override->cluster);
-    nacre_instance at = address_of(override);
-    if (override->sets_weight && !(override->weight >= 0 && override->weight <= NACRE_WEIGHT_MAX)) {
-        return nacre_fail(error, NACRE_INVALID, "'weight' must be from 0 to %d", NACRE_WEIGHT_MAX);
-    }
-    bool valid = nacre_naming_check_service(node, request, error) == NACRE_OK &&
-                 nacre_instance_check_address(&at, error) == NACRE_OK &&
-                 nacre_metadata_check(override->metadata, error) == NACRE_OK;
-    return valid ? NACRE_OK : error->status;
-}
-
-static void run_put_override(nacre_node *node, nacre_request *request)
-{
-    nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PUT_OVERRIDE);
-}
-
-const nacre_operation nacre_op_naming_put_override = {
-    .name = "naming.put_override", .check = check_override, .run = run_put_override};
-
-static void run_patch_override(nacre_node *node, nacre_request *request)
-{
-    nacre_instance at = address_of(&request->naming.override);
-    if (nacre_naming_find_instance(node->naming, request, &at) != NULL) {
-        nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDE);
-    }
-}
-
-/* It reads first, or a member that is behind would not find a persistent instance. */
-const nacre_operation nacre_op_naming_patch_override = {
-    .name = "naming.patch_override", .access = NACRE_ACCESS_READ, .check = check_override, .run = run_patch_override};
 
 static void run_set_health(nacre_node *node, nacre_request *request)
 {

@@ -83,8 +83,27 @@ void nacre_audience_leave(nacre_naming *naming, nacre_subscriber *subscriber)
     }
 }
 
+const nacre_list *nacre_audience_of(nacre_service *service)
+{
+    static const nacre_list nobody = {0};
+    const audience *listeners = *nacre_service_audience(service);
+    return listeners != NULL ? &listeners->subscribers : &nobody;
+}
+
+static nacre_view *view_for(nacre_service *service, nacre_str clusters, nacre_selection selection,
+                            const nacre_session_state *session, nacre_str labels)
+{
+    nacre_buf own = {0};
+    if (session != NULL && nacre_service_settings_of(service)->selector.size > 0) {
+        nacre_labels_of(&own, session);
+    }
+    nacre_view *view = nacre_service_view_for(service, clusters, selection, nacre_str_or(nacre_buf_str(&own), labels));
+    nacre_buf_free(&own);
+    return view;
+}
+
 nacre_naming_push nacre_audience_list(nacre_naming *naming, nacre_service *service, nacre_str clusters,
-                                      nacre_selection selection)
+                                      nacre_selection selection, const nacre_session_state *session, nacre_str labels)
 {
     bool repeated = false;
     uint64_t clock_ms = nacre_hybrid_clock_ms(&naming->clock, nacre_naming_time(naming));
@@ -98,15 +117,33 @@ nacre_naming_push nacre_audience_list(nacre_naming *naming, nacre_service *servi
             nacre_timer_start(naming->loop, &listeners->pause, CLOCK_WAIT_MS);
         }
     }
-    return (nacre_naming_push){nacre_service_view(service, clusters, selection), reference_ms};
+    return (nacre_naming_push){view_for(service, clusters, selection, session, labels), reference_ms,
+                               nacre_node_switch(naming->node, NACRE_SWITCH_POLL_INTERVAL_MS)};
 }
 
-bool nacre_audience_compose(nacre_naming *naming, const nacre_subscriber *subscriber, nacre_naming_push *push)
+bool nacre_audience_compose(nacre_naming *naming, nacre_subscriber *subscriber, nacre_naming_push *push)
 {
+    if (!nacre_node_switch(naming->node, NACRE_SWITCH_PUSHES)) {
+        naming->switches.pushes_withheld = true;
+        return false;
+    }
     if (nacre_warm_up_awaits(naming, nacre_service_name_of(subscriber->service))) {
         NACRE_MARK("naming.push.withheld");
         return false;
     }
-    *push = nacre_audience_list(naming, subscriber->service, subscriber->clusters, NACRE_SELECT_ENABLED);
+    *push = nacre_audience_list(naming, subscriber->service, subscriber->clusters, NACRE_SELECT_ENABLED,
+                                subscriber->session, (nacre_str){0});
+    subscriber->pushed_ms = nacre_loop_now_ms(naming->loop);
+    naming->pushes.sent++;
     return true;
+}
+
+void nacre_audience_acknowledged(nacre_naming *naming, const nacre_subscriber *subscriber)
+{
+    nacre_push_counts *pushes = &naming->pushes;
+    uint64_t delay_ms = nacre_loop_now_ms(naming->loop) - subscriber->pushed_ms;
+    /* A push may have left before the counts were reset. */
+    pushes->acknowledged = NACRE_MIN(pushes->acknowledged + 1, pushes->sent);
+    pushes->delay_ms_sum += delay_ms;
+    pushes->delay_ms_max = NACRE_MAX(pushes->delay_ms_max, delay_ms);
 }

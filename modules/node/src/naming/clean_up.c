@@ -30,7 +30,7 @@ static void propose_expiry(pass *now, const nacre_stored_service *owner, const n
     entry.service = owner->stored.record->service;
     entry.override = stored->record->override;
     entry.seen_index = stored->record->written_index;
-    nacre_request_propose(now->naming->node, NULL, NACRE_MACHINE_NAMING, &entry.base);
+    nacre_request_propose_removal(now->naming->node, NULL, NACRE_MACHINE_NAMING, &entry.base);
 }
 
 static void review_service(pass *now, nacre_stored_service *owner)

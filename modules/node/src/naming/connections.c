@@ -13,6 +13,7 @@ nacre_naming_client *nacre_naming_client_of(nacre_naming *naming, nacre_session_
             .naming = naming,
             .claims.seed = naming->node->hash_seed,
             .subscriptions.seed = naming->node->hash_seed,
+            .watches.seed = naming->node->hash_seed,
             .linger.fire = end_linger,
         };
     }
@@ -30,6 +31,7 @@ static void put_claim(nacre_naming_client *client, const nacre_claim_content *co
     nacre_claim *claim = nacre_shards_put(client->naming, content);
     NACRE_ASSERT(claim != NULL);
     nacre_map_put(&client->claims, nacre_service_key_of(claim->service), claim);
+    nacre_labels_review(client);
 }
 
 /* Leaves a marker for each address of `claim` that is not among `staying`. Markers go first, so that no member sees an
@@ -61,6 +63,7 @@ static void withdraw(nacre_naming_client *client, const nacre_claim *claim)
     mark_departures(client->naming, claim, NULL, 0);
     nacre_map_remove(&client->claims, nacre_service_key_of(claim->service));
     nacre_shards_remove(client->naming, claim);
+    nacre_labels_review(client);
 }
 
 void nacre_connection_register(nacre_naming *naming, nacre_session_state *session, const nacre_service_name *name,
@@ -147,6 +150,7 @@ void nacre_connection_closed(nacre_naming *naming, nacre_session_state *session)
         return;
     }
     nacre_subscriptions_free(client);
+    nacre_service_watches_end(client);
     if (session->moved_ms == 0 || client->claims.count == 0 || naming->node->freeing || naming->shards.frozen) {
         end_client(client);
         return;

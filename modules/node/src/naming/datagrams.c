@@ -5,13 +5,16 @@ enum {
     LIFETIME_MS = 30000, /* without a poll */
     RETRY_MS = 10000,
     SUBSCRIBERS_MAX = 200000, /* others see a change at their next poll */
+    LABEL_BYTES_MAX = 128,
 };
 
 typedef struct poller {
-    nacre_subscriber subscriber;
+    nacre_subscriber subscriber; /* first, since other files take the map of subscribers to hold these */
     nacre_naming *naming;
     nacre_address address; /* inside `key` */
     nacre_buf key;
+    nacre_str agent;
+    nacre_str app;
     nacre_timer expiry;
     nacre_timer retry; /* runs while `push_id` is unacknowledged */
     uint64_t push_id;
@@ -57,12 +60,26 @@ static void free_poller(poller *client)
     nacre_audience_leave(client->naming, &client->subscriber);
     nacre_map_remove(&client->naming->datagrams.subscribers, nacre_buf_str(&client->key));
     nacre_buf_free(&client->key);
+    nacre_str_free(client->agent);
+    nacre_str_free(client->app);
     free(client);
 }
 
 static void expire(nacre_timer *timer)
 {
     free_poller(NACRE_OWNER(timer, poller, expiry));
+}
+
+static nacre_str clone_label(nacre_str text)
+{
+    return nacre_str_clone(nacre_str_slice(text, 0, NACRE_MIN(text.size, LABEL_BYTES_MAX)));
+}
+
+nacre_census_row nacre_datagrams_describe(const nacre_subscriber *subscriber)
+{
+    const poller *client = NACRE_OWNER(subscriber, poller, subscriber);
+    return (nacre_census_row){
+        .ip = client->address.host, .port = client->address.port, .agent = client->agent, .app = client->app};
 }
 
 void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_naming_request *query)
@@ -78,6 +95,8 @@ void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_naming_request 
         *client = (poller){
             .subscriber.notify = notify, .naming = naming, .key = key, .expiry.fire = expire, .retry.fire = retry};
         client->address = (nacre_address){nacre_address_read(nacre_buf_str(&key)).ip, query->push_to.port};
+        client->agent = clone_label(query->agent);
+        client->app = clone_label(query->app);
         nacre_audience_join(naming, &client->subscriber, nacre_registry_obtain(naming->registry, &query->service),
                             query->clusters);
         nacre_map_put(subscribers, nacre_buf_str(&key), client);
@@ -106,6 +125,7 @@ void nacre_node_acknowledge_datagram(nacre_node *node, uint64_t id)
 {
     poller *client = nacre_map_get(&node->naming->datagrams.unacknowledged, nacre_map_key(&id));
     if (client != NULL) {
+        nacre_audience_acknowledged(node->naming, &client->subscriber);
         settle(client);
     }
 }

@@ -21,7 +21,7 @@ static void reply_to_beat(nacre_naming *naming, nacre_request *request, bool kno
 static void beat_here(nacre_naming *naming, nacre_request *request)
 {
     const nacre_naming_request *asked = &request->naming;
-    uint64_t interval_ms = naming->settings.beat_interval_ms;
+    uint64_t interval_ms = nacre_node_switch(naming->node, NACRE_SWITCH_BEAT_INTERVAL_MS);
     bool known = nacre_lease_beat(naming, &asked->service, &asked->instance, &interval_ms);
     if (!known && asked->full_beat) {
         nacre_lease_register(naming, &asked->service, &asked->instance, nacre_naming_stamp(naming));
@@ -50,7 +50,8 @@ static void run_here(nacre_naming *naming, nacre_request *request, errand job)
 static void dispatch(nacre_naming *naming, nacre_request *request, errand job)
 {
     nacre_member_id responsible = nacre_shards_responsible(naming, &request->naming.instance);
-    if (responsible == naming->shards.self || responsible == 0) {
+    if (responsible == naming->shards.self || responsible == 0 ||
+        !nacre_node_switch(naming->node, NACRE_SWITCH_FORWARDING)) {
         run_here(naming, request, job);
         return;
     }

@@ -20,7 +20,8 @@ typedef struct lease {
 static nacre_lease_terms terms_of(const nacre_naming *naming, const nacre_claim *claim)
 {
     const nacre_naming_settings *settings = &naming->settings;
-    nacre_lease_terms terms = {settings->beat_interval_ms, settings->unhealthy_after_ms, settings->remove_after_ms};
+    nacre_lease_terms terms = {nacre_node_switch(naming->node, NACRE_SWITCH_BEAT_INTERVAL_MS),
+                               settings->unhealthy_after_ms, settings->remove_after_ms};
     nacre_instance instance = nacre_claim_instance(claim, 0);
     const nacre_override *override = nacre_service_override_of(claim->service, &instance);
     terms = nacre_lease_terms_from(terms, instance.metadata);
@@ -77,6 +78,10 @@ static void on_due(nacre_timer *timer)
         return;
     }
     uint64_t now_ms = nacre_loop_now_ms(naming->loop);
+    if (!nacre_node_switch(naming->node, NACRE_SWITCH_HEALTH_CHECKS)) {
+        /* A little ahead, or a lease whose terms are 0 would be due in every turn. */
+        held->renewed_ms = now_ms + PAUSE_MS_MIN;
+    }
     const nacre_claim *claim = held->claim;
     const nacre_service_name *name = nacre_service_name_of(claim->service);
     nacre_instance instance = nacre_claim_instance(claim, 0);

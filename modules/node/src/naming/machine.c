@@ -2,7 +2,9 @@
 #include "stored.h"
 
 enum {
-    CHECKERS_PER_SERVICE_MAX = 256
+    CHECKERS_PER_SERVICE_MAX = 256,
+    PLACE_SHIFT = 48, /* see Record in naming.proto */
+    TARGETS_MAX = 1 << (64 - PLACE_SHIFT),
 };
 
 /* One entry being applied. */
@@ -12,6 +14,7 @@ typedef struct step {
     const Nacre__Naming__Entry *entry;
     nacre_service_name name;
     nacre_stored_service *owner; /* or NULL */
+    uint64_t place;              /* of the target that is being written */
     nacre_error error;
 } step;
 
@@ -22,7 +25,7 @@ static void write_record(step *now, uint8_t table, const nacre_stored *old, Nacr
         key = old->key;
     } else if (table != NACRE_TABLE_SERVICES) {
         key.major = now->owner->stored.key.major;
-        key.minor = now->applied->index;
+        key.minor = now->place << PLACE_SHIFT | now->applied->index;
     }
     record.written_index = now->applied->index;
     nacre_bytes *value = nacre_wire_pack(&record.base);
@@ -147,29 +150,65 @@ static nacre_status put_override(step *now)
     return NACRE_OK;
 }
 
-static nacre_status patch_override(step *now)
+/* What the entry makes of the override at `target`. The result's metadata lies in `metadata`. */
+static nacre_override edited(const step *now, const Nacre__Naming__Override *target, nacre_buf *metadata)
 {
-    Nacre__Naming__Override patched = *now->entry->override;
-    const nacre_stored_override *kept = nacre_store_override(now->owner, &patched);
-    nacre_override old = kept != NULL ? kept->override : (nacre_override){0};
-    if (!patched.sets_weight) {
-        patched.sets_weight = old.sets_weight;
-        patched.weight = old.weight;
+    const nacre_stored_override *kept = nacre_store_override(now->owner, target);
+    nacre_override edit = nacre_override_from_wire(now->entry->override);
+    nacre_override at = nacre_override_from_wire(target);
+    nacre_override result = {.ip = at.ip, .port = at.port, .cluster = at.cluster};
+    if (kept != NULL && now->entry->action != NACRE__NAMING__ENTRY__ACTION__REMOVE_OVERRIDES) {
+        result = kept->override;
     }
-    if (!patched.sets_enabled) {
-        patched.sets_enabled = old.sets_enabled;
-        patched.enabled = old.enabled;
+    bool adds = now->entry->action == NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDE ||
+                now->entry->action == NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDES;
+    if (edit.sets_weight) {
+        result.sets_weight = adds;
+        result.weight = edit.weight;
     }
+    if (edit.sets_enabled) {
+        result.sets_enabled = adds;
+        result.enabled = edit.enabled;
+    }
+    metadata->size = 0;
+    nacre_metadata_subtract(metadata, result.metadata, edit.metadata);
+    if (adds) {
+        nacre_buf_add_str(metadata, edit.metadata);
+    }
+    result.metadata = nacre_buf_str(metadata);
+    return result;
+}
+
+/* All or none. An override that is left with nothing to say goes. */
+static nacre_status edit_targets(step *now, Nacre__Naming__Override *const *targets, size_t count)
+{
     nacre_buf metadata = {0};
-    nacre_metadata_subtract(&metadata, old.metadata, nacre_from_wire(patched.metadata));
-    nacre_buf_add_str(&metadata, nacre_from_wire(patched.metadata));
-    patched.metadata = nacre_to_wire(nacre_buf_str(&metadata));
-    nacre_status status = nacre_metadata_check(nacre_buf_str(&metadata), &now->error);
-    if (status == NACRE_OK) {
-        write_override(now, patched);
+    nacre_status status = count <= TARGETS_MAX ? NACRE_OK : refuse(now, NACRE_TOO_MANY, "has too many instances");
+    for (size_t i = 0; status == NACRE_OK && i < count; i++) {
+        status = nacre_metadata_check(edited(now, targets[i], &metadata).metadata, &now->error);
+    }
+    for (size_t i = 0; status == NACRE_OK && i < count; i++) {
+        nacre_override result = edited(now, targets[i], &metadata);
+        nacre_stored_override *old = nacre_store_override(now->owner, targets[i]);
+        now->place = i;
+        if (result.sets_weight || result.sets_enabled || result.metadata.size > 0) {
+            write_override(now, nacre_override_to_wire(&result));
+        } else if (old != NULL) {
+            nacre_store_erase(now->naming, &old->stored, now->applied->changes);
+        }
     }
     nacre_buf_free(&metadata);
     return status;
+}
+
+static nacre_status patch_override(step *now)
+{
+    return edit_targets(now, &now->entry->override, 1);
+}
+
+static nacre_status edit_overrides(step *now)
+{
+    return edit_targets(now, now->entry->targets, now->entry->n_targets);
 }
 
 static nacre_status expire_override(step *now)
@@ -271,6 +310,9 @@ static rule rule_for(const Nacre__Naming__Entry *entry)
         [NACRE__NAMING__ENTRY__ACTION__REPORT_HEALTH] = {report_health, entry->instance, false},
         [NACRE__NAMING__ENTRY__ACTION__PUT_OVERRIDE] = {put_override, entry->override, true},
         [NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDE] = {patch_override, entry->override, true},
+        [NACRE__NAMING__ENTRY__ACTION__PATCH_OVERRIDES] = {edit_overrides, entry->override, true},
+        [NACRE__NAMING__ENTRY__ACTION__TRIM_OVERRIDES] = {edit_overrides, entry->override, false},
+        [NACRE__NAMING__ENTRY__ACTION__REMOVE_OVERRIDES] = {edit_overrides, entry->override, false},
         [NACRE__NAMING__ENTRY__ACTION__EXPIRE_OVERRIDE] = {expire_override, entry->override, false},
         [NACRE__NAMING__ENTRY__ACTION__CREATE_SERVICE] = {create_service, entry->settings, false},
         [NACRE__NAMING__ENTRY__ACTION__UPDATE_SERVICE] = {update_service, entry->settings, true},
@@ -292,7 +334,9 @@ static void follow(nacre_naming *naming, const nacre_applied *applied, const Nac
     nacre_request *request = nacre_request_waiting(naming->node, applied->token);
     if (request != NULL) {
         nacre_str message = status != NACRE_OK ? nacre_str_of(now.error.message) : (nacre_str){0};
-        nacre_request_reply(naming->node, request, &(nacre_reply){.status = status, .message = message});
+        nacre_request_reply(
+            naming->node, request,
+            &(nacre_reply){.status = status, .message = message, .naming.list.view = nacre_overrides_reached(request)});
     }
 }
 

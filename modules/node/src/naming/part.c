@@ -80,7 +80,8 @@ static void on_service_changed(void *context, nacre_service *service)
     nacre_audience_notify(service);
 }
 
-static const nacre_registry_events registry_events = {.changed = on_service_changed, .contested = nacre_repairs_add};
+static const nacre_registry_events registry_events = {
+    .changed = on_service_changed, .contested = nacre_repairs_add, .presence = nacre_service_watches_review};
 
 static void open_naming(nacre_node *node, const nacre_node_options *options)
 {
@@ -96,6 +97,7 @@ static void open_naming(nacre_node *node, const nacre_node_options *options)
     nacre_markers_open(naming);
     nacre_repairs_open(naming);
     nacre_store_open(naming);
+    nacre_switches_open(naming);
 }
 
 static void start_naming(nacre_node *node)

@@ -53,8 +53,8 @@ static void on_probed(void *context, nacre_probe_result result)
     kept->naming->store.probe_count--;
     nacre_checker checker = checker_of(kept);
     nacre_instance instance = nacre_claim_instance(kept->claim, 0);
-    bool healthy = nacre_probe_schedule_note(&kept->schedule, checker.type, finding_of(&checker, result),
-                                             result.elapsed_ms, instance.healthy);
+    bool healthy = nacre_probe_schedule_note(&kept->schedule, nacre_switches_pace(kept->naming->node, checker.type),
+                                             finding_of(&checker, result), result.elapsed_ms, instance.healthy);
     if (healthy != instance.healthy && nacre_node_ready(kept->naming->node)) {
         instance.healthy = healthy;
         report(kept, &instance);
@@ -98,6 +98,7 @@ static void on_due(nacre_timer *timer)
     nacre_instance instance = nacre_claim_instance(kept->claim, 0);
     nacre_checker checker = checker_of(kept);
     if (checker.type == NACRE_CHECKER_NONE || !nacre_node_ready(naming->node) ||
+        !nacre_node_switch(naming->node, NACRE_SWITCH_HEALTH_CHECKS) ||
         nacre_shards_responsible(naming, &instance) != naming->shards.self) {
         kept->schedule = (nacre_probe_schedule){.delay_ms = kept->schedule.delay_ms};
         nacre_timer_start(naming->loop, timer, STANDBY_MS);

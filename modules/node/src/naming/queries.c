@@ -21,12 +21,14 @@ void nacre_naming_reply_list(nacre_naming *naming, nacre_request *request, nacre
     nacre_view empty = {.service = asked->service, .clusters = asked->clusters};
     nacre_reply reply = {0};
     if (service != NULL) {
-        reply.naming.list = nacre_audience_list(naming, service, asked->clusters, selection);
+        reply.naming.list = nacre_audience_list(naming, service, asked->clusters, selection,
+                                                nacre_session_find(naming->node, request->session), asked->labels);
         reply.naming.kind = nacre_service_kind_of(service);
         reply.naming.settings = nacre_service_settings_of(service);
     } else {
         reply.naming.list =
-            (nacre_naming_push){&empty, nacre_hybrid_clock_ms(&naming->clock, nacre_naming_time(naming))};
+            (nacre_naming_push){&empty, nacre_hybrid_clock_ms(&naming->clock, nacre_naming_time(naming)),
+                                nacre_node_switch(naming->node, NACRE_SWITCH_POLL_INTERVAL_MS)};
     }
     nacre_request_reply(naming->node, request, &reply);
     nacre_bytes_unref(empty.encoded);
@@ -77,9 +79,14 @@ const nacre_operation nacre_op_naming_get_instance = {
 static void run_get_service(nacre_node *node, nacre_request *request)
 {
     const nacre_service_name *name = &request->naming.service;
-    if (nacre_naming_kind(node->naming, name) == NACRE_SERVICE_ABSENT) {
+    nacre_str clusters = request->naming.clusters;
+    nacre_service *service = nacre_registry_find(node->naming->registry, name);
+    if (service == NULL || nacre_service_kind_of(service) == NACRE_SERVICE_ABSENT) {
         nacre_request_fail(node, request, NACRE_NOT_FOUND, "service %.*s@@%.*s does not exist", NACRE_SHOW(name->group),
                            NACRE_SHOW(name->name));
+    } else if (clusters.size > 0 && nacre_service_view(service, clusters, NACRE_SELECT_ALL)->host_count == 0) {
+        nacre_request_fail(node, request, NACRE_NOT_FOUND, "service %.*s@@%.*s has no instance in cluster %.*s",
+                           NACRE_SHOW(name->group), NACRE_SHOW(name->name), NACRE_SHOW(clusters));
     } else {
         nacre_naming_reply_list(node->naming, request, NACRE_SELECT_ALL);
     }
@@ -88,50 +95,29 @@ static void run_get_service(nacre_node *node, nacre_request *request)
 const nacre_operation nacre_op_naming_get_service = {
     .name = "naming.get_service", .check = nacre_naming_check_query, .run = run_get_service};
 
-static void run_list_services(nacre_node *node, nacre_request *request)
+static void run_count_pushes(nacre_node *node, nacre_request *request)
 {
-    nacre_service_name wanted = nacre_service_name_complete(request->naming.service);
-    size_t page_size = request->naming.page_size;
-    size_t page = NACRE_MAX(request->naming.page, 1) - 1;
-    size_t count = 0;
-    nacre_service *const *services = nacre_registry_sorted(node->naming->registry, &count);
-    NACRE_ARRAY(nacre_str) names = {0};
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        const nacre_service_name *name = nacre_service_name_of(services[i]);
-        if (nacre_str_equal(name->space, wanted.space) && nacre_str_equal(name->group, wanted.group) &&
-            nacre_service_kind_of(services[i]) != NACRE_SERVICE_ABSENT) {
-            if (page_size > 0 && total / page_size == page) {
-                NACRE_APPEND(&names, name->name);
-            }
-            total++;
+    nacre_push_counts pushes = node->naming->pushes;
+    if (request->naming.reset) {
+        node->naming->pushes = (nacre_push_counts){0};
+    }
+    nacre_request_reply(node, request, &(nacre_reply){.catalog.pushes = pushes});
+}
+
+const nacre_operation nacre_op_naming_count_pushes = {.name = "naming.count_pushes", .run = run_count_pushes};
+
+static void run_find_responsible(nacre_node *node, nacre_request *request)
+{
+    nacre_member_id responsible = nacre_shards_responsible(node->naming, &request->naming.instance);
+    nacre_cluster_state cluster = nacre_cluster_inspect(node->cluster);
+    for (size_t i = 0; i < cluster.member_count; i++) {
+        if (responsible != 0 && cluster.members[i].id == responsible) {
+            nacre_request_reply(node, request, &(nacre_reply){.catalog.member = cluster.members[i].address});
+            return;
         }
     }
-    nacre_request_reply(node, request,
-                        &(nacre_reply){.naming = {.names = names.items, .name_count = names.count, .total = total}});
-    free(names.items);
+    nacre_request_fail(node, request, NACRE_UNAVAILABLE, "the members have yet to find each other; try again");
 }
 
-const nacre_operation nacre_op_naming_list_services = {.name = "naming.list_services", .run = run_list_services};
-
-static void run_count(nacre_node *node, nacre_request *request)
-{
-    const nacre_naming *naming = node->naming;
-    nacre_naming_counts counts = {
-        .subscriptions = naming->subscriber_count,
-        .leases = naming->lease_count,
-        .persistent_instances = naming->store.origin.claim_count,
-    };
-    uint32_t entry = 0;
-    for (const nacre_service *service; (service = nacre_registry_next(naming->registry, &entry)) != NULL;) {
-        counts.services += nacre_service_kind_of(service) != NACRE_SERVICE_ABSENT;
-        counts.instances += nacre_service_count(service);
-    }
-    size_t cursor = 0;
-    for (const nacre_session_state *session; (session = nacre_session_next(node, &cursor)) != NULL;) {
-        counts.connections += session->naming != NULL;
-    }
-    nacre_request_reply(node, request, &(nacre_reply){.naming.counts = counts});
-}
-
-const nacre_operation nacre_op_naming_count = {.name = "naming.count", .access = NACRE_ACCESS_ALWAYS, .run = run_count};
+const nacre_operation nacre_op_naming_find_responsible = {.name = "naming.find_responsible",
+                                                          .run = run_find_responsible};

@@ -72,6 +72,18 @@ typedef struct nacre_store {
     size_t probe_count; /* in flight */
 } nacre_store;
 
+typedef struct nacre_switch_state {
+    uint64_t value;
+    uint64_t local_value;
+    bool stored;
+    bool local;
+} nacre_switch_state;
+
+typedef struct nacre_switches {
+    nacre_switch_state states[NACRE_SWITCH_COUNT];
+    bool pushes_withheld;
+} nacre_switches;
+
 typedef struct nacre_naming {
     nacre_node *node;
     nacre_loop *loop;
@@ -89,15 +101,20 @@ typedef struct nacre_naming {
     nacre_datagrams datagrams;
     nacre_warm_up warm_up;
     nacre_store store;
+    nacre_switches switches;
+    nacre_list watches;
+    nacre_push_counts pushes;
     size_t lease_count;
     size_t subscriber_count;
 } nacre_naming;
 
-/* What one gRPC connection holds. Both maps are keyed by service. */
+/* What one gRPC connection holds. The first two maps are keyed by service, and the third by pattern. */
 typedef struct nacre_naming_client {
     nacre_naming *naming;
     nacre_map claims;
     nacre_map subscriptions;
+    nacre_map watches;
+    uint64_t labels_digest;
     nacre_timer linger;
     nacre_link link;
 } nacre_naming_client;
@@ -219,21 +236,27 @@ typedef struct nacre_subscriber {
     void (*notify)(struct nacre_subscriber *subscriber);
     nacre_service *service;
     nacre_str clusters;
+    const nacre_session_state *session; /* NULL for a 1.x client */
+    uint64_t pushed_ms;
     nacre_link link;
 } nacre_subscriber;
 
-/* Fills in all but `notify`, and copies `clusters`. */
+/* Fills in all but `notify` and `session`, and copies `clusters`. */
 void nacre_audience_join(nacre_naming *naming, nacre_subscriber *subscriber, nacre_service *service,
                          nacre_str clusters);
 void nacre_audience_leave(nacre_naming *naming, nacre_subscriber *subscriber);
 void nacre_audience_notify(nacre_service *service);
 
-/* A list to send now. */
+/* Of nacre_subscriber. */
+const nacre_list *nacre_audience_of(nacre_service *service);
+
+/* A list to send now, to `session` or else to a consumer with `labels`. */
 nacre_naming_push nacre_audience_list(nacre_naming *naming, nacre_service *service, nacre_str clusters,
-                                      nacre_selection selection);
+                                      nacre_selection selection, const nacre_session_state *session, nacre_str labels);
 
 /* False if the subscriber's push is to be withheld; it is notified again later. */
-bool nacre_audience_compose(nacre_naming *naming, const nacre_subscriber *subscriber, nacre_naming_push *push);
+bool nacre_audience_compose(nacre_naming *naming, nacre_subscriber *subscriber, nacre_naming_push *push);
+void nacre_audience_acknowledged(nacre_naming *naming, const nacre_subscriber *subscriber);
 
 /* subscriptions.c, datagrams.c and queries.c */
 
@@ -241,9 +264,31 @@ void nacre_subscriptions_free(nacre_naming_client *client);
 void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_naming_request *query);
 void nacre_datagrams_free(nacre_naming *naming);
 
+/* The address, agent and application of a 1.x client's subscription. */
+nacre_census_row nacre_datagrams_describe(const nacre_subscriber *subscriber);
+
 /* A `check` for an operation that takes `service` and `clusters`, and the reply that gives their list. */
 nacre_status nacre_naming_check_query(nacre_node *node, nacre_request *request, nacre_error *error);
 void nacre_naming_reply_list(nacre_naming *naming, nacre_request *request, nacre_selection selection);
+
+/* labels.c: what a selector knows of a gRPC consumer. */
+
+/* Appends them, packed as metadata. */
+void nacre_labels_of(nacre_buf *labels, const nacre_session_state *session);
+
+/* The client's registrations have changed, and perhaps its labels with them. */
+void nacre_labels_review(nacre_naming_client *client);
+
+/* switches.c */
+
+void nacre_switches_open(nacre_naming *naming);
+nacre_probe_pace nacre_switches_pace(const nacre_node *node, nacre_checker_type type);
+
+/* watches.c */
+
+/* The registry's `presence` event. */
+void nacre_service_watches_review(void *context, nacre_service *service);
+void nacre_service_watches_end(nacre_naming_client *client);
 
 /* warm_up.c */
 

@@ -69,6 +69,13 @@ void nacre_store_open(nacre_naming *naming);
 /* administration.c. Proposes the entry that `request` asks for; the machine replies. */
 void nacre_store_propose(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action);
 
+/* The same, for an entry that has `targets`. */
+void nacre_store_propose_for(nacre_naming *naming, nacre_request *request, Nacre__Naming__Entry__Action action,
+                             Nacre__Naming__Override **targets, size_t count);
+
+/* overrides.c. The instances that a request to change many overrides has chosen; NULL for any other request. */
+nacre_view *nacre_overrides_reached(const nacre_request *request);
+
 /* queries.c. NULL, and the request has failed, if its service shows nothing at that address and cluster. */
 const nacre_instance *nacre_naming_find_instance(nacre_naming *naming, nacre_request *request,
                                                  const nacre_instance *at);

@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct subscription {
-    nacre_subscriber subscriber;
+    nacre_subscriber subscriber; /* first, since other files take the client's map to hold these */
     nacre_feed feed;
     nacre_timer follow_up;
 } subscription;
@@ -19,7 +19,13 @@ static bool compose(nacre_node *node, nacre_feed *feed, nacre_push *push)
     return nacre_audience_compose(node->naming, &NACRE_OWNER(feed, subscription, feed)->subscriber, &push->naming);
 }
 
-static const nacre_feed_kind service_feed = {.compose = compose, .ack_timeout_ms = 5000, .retry_ms = 1000};
+static void on_acknowledged(nacre_node *node, nacre_feed *feed)
+{
+    nacre_audience_acknowledged(node->naming, &NACRE_OWNER(feed, subscription, feed)->subscriber);
+}
+
+static const nacre_feed_kind service_feed = {
+    .compose = compose, .acknowledged = on_acknowledged, .ack_timeout_ms = 5000, .retry_ms = 1000};
 
 static void notify(nacre_subscriber *subscriber)
 {
@@ -77,7 +83,7 @@ static void run_subscribe(nacre_node *node, nacre_request *request)
     }
     nacre_service *service = nacre_registry_obtain(naming->registry, &request->naming.service);
     subscription *added = NACRE_NEW(subscription);
-    *added = (subscription){.subscriber.notify = notify, .follow_up.fire = follow_up};
+    *added = (subscription){.subscriber = {.notify = notify, .session = session}, .follow_up.fire = follow_up};
     nacre_audience_join(naming, &added->subscriber, service, request->naming.clusters);
     nacre_feed_open(&added->feed, session, &service_feed);
     nacre_timer_start(naming->loop, &added->follow_up, FOLLOW_UP_MS);

@@ -5,6 +5,7 @@
 #include <nacre/archive.h>
 #include <nacre/config/filter.h>
 #include <nacre/node/operation.h>
+#include <nacre/node/watch.h>
 
 typedef struct nacre_config_settings {
     uint64_t content_units_max; /* as Java counts characters */
@@ -57,14 +58,6 @@ typedef struct nacre_config_transfer {
     size_t clone_count;
 } nacre_config_transfer;
 
-/* `pattern` is "namespace>>group>>dataId", where `*` stands for any text in the last two. */
-typedef struct nacre_config_watch {
-    nacre_str pattern;
-    const nacre_str *held; /* the names of the configs that the client believes to match */
-    size_t held_count;
-    bool initial; /* it waits to be told that it has them all */
-} nacre_config_watch;
-
 typedef struct nacre_config_request {
     nacre_config value; /* most operations use only `value.key` */
     nacre_str cas_md5;
@@ -85,7 +78,7 @@ typedef struct nacre_config_request {
     bool all_spaces;
     bool all_members;
     const nacre_config_transfer *transfer;
-    const nacre_config_watch *watch;
+    const nacre_watch_request *watch;
 } nacre_config_request;
 
 /* A client's address, or a config's name, and the MD5 that the client last reported. */
@@ -127,27 +120,6 @@ typedef struct nacre_config_reply {
 typedef struct nacre_config_push {
     nacre_config_key key;
 } nacre_config_push;
-
-typedef enum nacre_watch_phase {
-    NACRE_WATCH_INITIAL,    /* a batch of the difference from what the client held, for a watch that is `initial` */
-    NACRE_WATCH_DIFFERENCE, /* the same, for one that is not */
-    NACRE_WATCH_COMPLETE,   /* follows the last initial batch */
-    NACRE_WATCH_LIVE,       /* one config has come or gone */
-} nacre_watch_phase;
-
-typedef struct nacre_config_presence {
-    nacre_config_key key; /* with the pattern's spelling of the namespace */
-    bool exists;
-} nacre_config_presence;
-
-typedef struct nacre_config_watch_push {
-    nacre_str pattern;
-    nacre_watch_phase phase;
-    const nacre_config_presence *configs;
-    size_t count;
-    uint32_t batch; /* from 1 */
-    uint32_t batch_count;
-} nacre_config_watch_push;
 
 /* Creates or replaces `value`; its author is the request's user, else `value.author`. With `cas_md5`, fails with
  * NACRE_CONFLICT if the config exists with another MD5. NACRE_TOO_MANY past a quota or `variants_max`. */

@@ -1,6 +1,6 @@
 /* The registry's operations. Reads are answered from this member's copy, with or without a majority.
  *
- * Every operation but the last two takes `service`, whose blank parts get their defaults. A malformed value fails with
+ * An operation on one service takes `service`, whose blank parts get their defaults. A malformed value fails with
  * NACRE_MISSING or NACRE_INVALID, and a registration that breaks a rule with NACRE_ILLEGAL. Whatever is not ephemeral
  * is written through Raft, and can fail as any such write can. */
 #ifndef NACRE_NODE_NAMING_H
@@ -8,6 +8,7 @@
 
 #include <nacre/net.h>
 #include <nacre/node/operation.h>
+#include <nacre/node/watch.h>
 #include <nacre/service.h>
 
 /* A batch is one record, which is replicated in one message. */
@@ -39,17 +40,25 @@ typedef struct nacre_naming_request {
     nacre_str clusters; /* a comma-separated filter; empty for all */
     nacre_selection selection;
     nacre_address push_to; /* a 1.x client's UDP socket; port 0 for none */
+    nacre_str agent;       /* of that client, and its application's name */
+    nacre_str app;
+    nacre_str labels; /* an HTTP consumer's, packed as metadata */
     nacre_override override;
     nacre_service_settings settings;
     nacre_checker checker;
     size_t page; /* from 1; 0 counts as 1 */
     size_t page_size;
+    bool reset;
+    const struct nacre_service_search *search;
+    const struct nacre_census_query *census;
+    const nacre_watch_request *watch;
 } nacre_naming_request;
 
 /* A list of instances, as it is pushed and as a query gives it. */
 typedef struct nacre_naming_push {
     nacre_view *view;
     uint64_t reference_ms; /* Nacos's lastRefTime: near wall time, and higher for a later list of the service */
+    uint64_t poll_interval_ms;
 } nacre_naming_push;
 
 typedef struct nacre_naming_counts {
@@ -100,10 +109,19 @@ extern const nacre_operation nacre_op_naming_unsubscribe;
 /* Takes the address and cluster of `instance`; gives `instance`, disabled or not, or NACRE_NOT_FOUND. */
 extern const nacre_operation nacre_op_naming_get_instance;
 
-/* Both take `override`. The first replaces the address's override, and needs the service to exist. The second changes
- * only what `override` sets, and needs the instance to exist. Else NACRE_NOT_FOUND. */
+/* Both take `override`. The first replaces the address's override, less any metadata that only repeats the client's,
+ * and needs the service to exist. The second changes only what `override` sets, and needs the instance to exist. Else
+ * NACRE_NOT_FOUND. */
 extern const nacre_operation nacre_op_naming_put_override;
 extern const nacre_operation nacre_op_naming_patch_override;
+
+/* These three change the overrides of the instances that have the address and cluster of one in `batch`, or with an
+ * empty batch of all, in one step. The first patches each with `override`. The second takes from each the fields that
+ * `override` sets and the keys of its metadata, and the third takes everything. The last two also reach an override
+ * whose instance is away. All give in `list` the instances that they reached. */
+extern const nacre_operation nacre_op_naming_patch_overrides;
+extern const nacre_operation nacre_op_naming_trim_overrides;
+extern const nacre_operation nacre_op_naming_remove_overrides;
 
 /* Takes the address, cluster and `healthy` of `instance`, a persistent one. NACRE_ILLEGAL while it is probed. */
 extern const nacre_operation nacre_op_naming_set_health;
@@ -112,7 +130,8 @@ extern const nacre_operation nacre_op_naming_set_health;
 extern const nacre_operation nacre_op_naming_create_service;
 
 /* These four fail with NACRE_NOT_FOUND. Updating takes `threshold`, `metadata` and `selector` of `settings`; deleting
- * can fail with NACRE_NOT_EMPTY; getting gives `kind`, `settings`, and in `list` all instances. */
+ * can fail with NACRE_NOT_EMPTY; getting gives `kind`, `settings`, and in `list` all instances, or those in `clusters`
+ * if there are any. */
 extern const nacre_operation nacre_op_naming_update_service;
 extern const nacre_operation nacre_op_naming_delete_service;
 extern const nacre_operation nacre_op_naming_get_service;
@@ -123,6 +142,11 @@ extern const nacre_operation nacre_op_naming_list_services;
 
 /* Gives `counts`. */
 extern const nacre_operation nacre_op_naming_count;
+
+/* Starts or restarts the session's `watch` of services. NACRE_TOO_MANY if the session has too many patterns;
+ * NACRE_TOO_LARGE if this one matches too many services, of which it then follows the first. */
+extern const nacre_operation nacre_op_naming_watch;
+extern const nacre_operation nacre_op_naming_unwatch;
 
 /* For inspection. */
 const struct nacre_distro *nacre_node_distro(const nacre_node *node);

@@ -3,11 +3,13 @@
 #define NACRE_NODE_REQUEST_H
 
 #include <nacre/node/admin.h>
+#include <nacre/node/catalog.h>
 #include <nacre/node/config.h>
 #include <nacre/node/lock.h>
 #include <nacre/node/namespace.h>
 #include <nacre/node/naming.h>
 #include <nacre/node/server.h>
+#include <nacre/node/switches.h>
 
 /* Borrowed for the `reply` call. The union is set on success, unless the operation says otherwise. */
 typedef struct nacre_reply {
@@ -18,6 +20,7 @@ typedef struct nacre_reply {
         nacre_config_reply config;
         nacre_namespace_reply space;
         nacre_naming_reply naming;
+        nacre_catalog_reply catalog;
         nacre_lock_reply lock;
         nacre_server_reply server;
         nacre_admin_reply admin;
@@ -36,6 +39,7 @@ typedef struct nacre_request {
         nacre_config_request config;
         nacre_namespace_request space;
         nacre_naming_request naming;
+        nacre_switch_request switches;
         nacre_lock_request lock;
         nacre_server_request server;
         nacre_admin_request admin;

@@ -21,6 +21,7 @@ typedef enum nacre_push_kind {
     NACRE_PUSH_CONFIG_WATCH,
     NACRE_PUSH_CONFIG_SURVEY, /* how are you, and what do you hold for `config.key`, if that has a data id? */
     NACRE_PUSH_SERVICE,
+    NACRE_PUSH_SERVICE_WATCH,
 } nacre_push_kind;
 
 /* Borrowed for the `push` call. Acknowledge it with nacre_session_acknowledge(). */
@@ -30,7 +31,7 @@ typedef struct nacre_push {
     union {
         nacre_address target;
         nacre_config_push config;
-        nacre_config_watch_push config_watch;
+        nacre_watch_push watch;
         nacre_naming_push naming;
     };
 } nacre_push;
