@@ -17,9 +17,9 @@ typedef struct marker {
     char key[];
 } marker;
 
-static size_t cost_bytes(const marker *left)
+static size_t cost_bytes(size_t key_size)
 {
-    return OVERHEAD_BYTES + 2 * left->key_size;
+    return OVERHEAD_BYTES + 2 * key_size;
 }
 
 static marker *oldest(const nacre_markers *markers)
@@ -33,7 +33,7 @@ static void remove_marker(nacre_naming *naming, marker *left)
     nacre_shards_remove(naming, left->claim);
     nacre_map_remove(&markers->by_key, nacre_str_at(left->key, left->key_size));
     nacre_list_remove(&markers->by_age, &left->link);
-    markers->size_bytes -= cost_bytes(left);
+    markers->size_bytes -= cost_bytes(left->key_size);
     free(left);
 }
 
@@ -62,7 +62,7 @@ static marker *look_up(nacre_markers *markers, const nacre_claim_content *conten
         memcpy(left->key, key.data, key.size);
         nacre_map_put(&markers->by_key, nacre_str_at(left->key, key.size), left);
         nacre_list_append(&markers->by_age, &left->link);
-        markers->size_bytes += cost_bytes(left);
+        markers->size_bytes += cost_bytes(left->key_size);
     }
     nacre_buf_free(&key);
     return left;
@@ -102,6 +102,18 @@ void nacre_marker_leave(nacre_naming *naming, const nacre_service_name *name, co
     if (!nacre_timer_running(&markers->expiry)) {
         nacre_timer_start_at(naming->loop, &markers->expiry, oldest(markers)->expiry_ms);
     }
+}
+
+bool nacre_markers_have_room(nacre_naming *naming, const nacre_service_name *name, const nacre_instance *at)
+{
+    const nacre_markers *markers = &naming->markers;
+    nacre_claim_content content = content_for(name, at);
+    nacre_buf key = {0};
+    nacre_claim_key(&key, &content);
+    bool room = markers->size_bytes + cost_bytes(key.size) <= naming->settings.marker_bytes_max ||
+                nacre_map_get(&markers->by_key, nacre_buf_str(&key)) != NULL;
+    nacre_buf_free(&key);
+    return room;
 }
 
 void nacre_marker_retract(nacre_naming *naming, const nacre_service_name *name, const nacre_instance *at,

@@ -34,7 +34,8 @@ static void mend(nacre_naming *naming, nacre_service *service, nacre_str address
     if (standing.beating_stamp != 0 && standing.removed_stamp >= standing.beating_stamp) {
         nacre_marker_retract(naming, name, &at, standing.beating_stamp);
     }
-    if (standing.exposed_stamp != 0) {
+    /* To make room would expose another copy, whose repair would make room in turn, without end. */
+    if (standing.exposed_stamp != 0 && nacre_markers_have_room(naming, name, &at)) {
         NACRE_MARK("naming.marker.inherited");
         nacre_marker_leave(naming, name, &at, standing.exposed_stamp, 0);
     }

@@ -213,6 +213,9 @@ void nacre_markers_free(nacre_naming *naming);
 void nacre_marker_leave(nacre_naming *naming, const nacre_service_name *name, const nacre_instance *at, uint64_t stamp,
                         uint64_t deregistered_stamp);
 
+/* Whether that would drop no other marker. */
+bool nacre_markers_have_room(nacre_naming *naming, const nacre_service_name *name, const nacre_instance *at);
+
 /* The registration with `stamp` has not ended after all. */
 void nacre_marker_retract(nacre_naming *naming, const nacre_service_name *name, const nacre_instance *at,
                           uint64_t stamp);
