@@ -39,6 +39,12 @@ static const char *const MUTANTS[] = {
     "push-forgets-change",
     /* Locks */
     "expiry-ends-later-grant",
+    /* The registry */
+    "replica-keeps-revision",
+    "removes-foreign-records",
+    "late-delta-overwrites",
+    "relay-refreshes-pulse",
+    "serves-before-sync",
 };
 
 typedef struct hunt {

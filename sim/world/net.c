@@ -62,6 +62,10 @@ struct sim_net {
     nacre_buf delivering;
     sim_datagram_receiver *receive_datagram;
     void *datagram_context;
+    sim_probe_target *answer_probe;
+    void *probe_context;
+    unsigned faulty_count; /* of paths */
+    uint64_t healed_ms;
 };
 
 static sim_member *member_at(const sim_net *net, unsigned host)
@@ -414,8 +418,22 @@ static void close_socket(sim_net *net, nacre_socket socket)
 static nacre_socket member_connect(void *context, nacre_address address, nacre_purpose purpose, nacre_stream *stream)
 {
     sim_member *member = context;
-    /* Nothing listens at the addresses of model instances. */
-    return dial(member->world->net, member->number, purpose == NACRE_FOR_PEER ? address : (nacre_address){0}, stream);
+    sim_net *net = member->world->net;
+    if (purpose == NACRE_FOR_PEER) {
+        return dial(net, member->number, address, stream);
+    }
+    endpoint *end = new_endpoint(net, member->number, member->number, address.port);
+    end->stream = stream;
+    sim_probe_answer answer = purpose == NACRE_FOR_PROBE && net->answer_probe != NULL
+                                  ? net->answer_probe(net->probe_context, member, address)
+                                  : SIM_PROBE_REFUSED;
+    if (answer == SIM_PROBE_REFUSED) {
+        enqueue_end(end, NACRE_CLOSED_REFUSED);
+    } else if (answer == SIM_PROBE_ACCEPTED) {
+        end->connected_news = true;
+        enqueue_end(end, NACRE_CLOSED_BY_PEER);
+    }
+    return end->socket;
 }
 
 static size_t member_send(void *context, nacre_socket socket, nacre_str data)
@@ -495,10 +513,26 @@ sim_link_faults sim_net_faults(const sim_net *net, const sim_member *from, const
     return net->paths[from->number][to->number].faults;
 }
 
+static bool is_faulty(const sim_link_faults *faults)
+{
+    return faults->cut ||
+           faults->delay_ms + faults->loss_percent + faults->repeat_percent + faults->reorder_percent > 0;
+}
+
+uint64_t sim_net_healthy_since(const sim_net *net)
+{
+    return net->faulty_count > 0 ? NACRE_MAX(net->healed_ms, net->world->now_ms) : net->healed_ms;
+}
+
 void sim_net_set_faults(sim_net *net, const sim_member *from, const sim_member *to, sim_link_faults faults)
 {
     path *way = &net->paths[from->number][to->number];
     bool mended = way->faults.cut && !faults.cut;
+    if (is_faulty(&way->faults)) {
+        net->faulty_count--;
+        net->healed_ms = NACRE_MAX(net->healed_ms, net->world->now_ms + way->faults.delay_ms + way->faults.straggle_ms);
+    }
+    net->faulty_count += is_faulty(&faults);
     way->faults = faults;
     size_t cursor = 0;
     for (endpoint *end; mended && (end = nacre_slots_next(&net->endpoints, &cursor)) != NULL;) {
@@ -510,6 +544,7 @@ void sim_net_set_faults(sim_net *net, const sim_member *from, const sim_member *
 
 void sim_net_reset(sim_net *net, sim_members some, sim_members others)
 {
+    net->healed_ms = NACRE_MAX(net->healed_ms, net->world->now_ms);
     size_t cursor = 0;
     for (endpoint *end; (end = nacre_slots_next(&net->endpoints, &cursor)) != NULL;) {
         sim_members here = 1U << end->host >> 1;
@@ -551,6 +586,12 @@ void sim_net_receive_datagrams(sim_net *net, sim_datagram_receiver *receive, voi
 {
     net->receive_datagram = receive;
     net->datagram_context = context;
+}
+
+void sim_net_answer_probes(sim_net *net, sim_probe_target *answer, void *context)
+{
+    net->answer_probe = answer;
+    net->probe_context = context;
 }
 
 sim_net *sim_net_new(sim_world *world)

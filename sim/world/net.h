@@ -30,6 +30,9 @@ const nacre_net *sim_net_for_clients(sim_net *net);
 sim_link_faults sim_net_faults(const sim_net *net, const sim_member *from, const sim_member *to);
 void sim_net_set_faults(sim_net *net, const sim_member *from, const sim_member *to, sim_link_faults faults);
 
+/* When the last fault of any link was over, late frames included. Now or later while there is one. */
+uint64_t sim_net_healthy_since(const sim_net *net);
+
 /* Breaks every connection between a member of one set and one of the other; what is in flight is lost. */
 void sim_net_reset(sim_net *net, sim_members some, sim_members others);
 
@@ -39,5 +42,15 @@ void sim_net_hang_up(sim_net *net, const sim_member *member);
 /* Datagrams from members go to `receive`, at once; without it they are lost. */
 typedef void sim_datagram_receiver(void *context, sim_member *from, nacre_address to, nacre_str data);
 void sim_net_receive_datagrams(sim_net *net, sim_datagram_receiver *receive, void *context);
+
+typedef enum sim_probe_answer {
+    SIM_PROBE_REFUSED,
+    SIM_PROBE_ACCEPTED, /* and closed again */
+    SIM_PROBE_IGNORED,
+} sim_probe_answer;
+
+/* Stands for whatever members probe, and may not call them. Without it, every probe is refused. */
+typedef sim_probe_answer sim_probe_target(void *context, sim_member *from, nacre_address to);
+void sim_net_answer_probes(sim_net *net, sim_probe_target *answer, void *context);
 
 #endif

@@ -8,6 +8,7 @@
 #define NUMBER "NUMBER"
 #define AT(field) offsetof(sim_settings, field)
 #define RAFT(field) AT(node.cluster.raft.field)
+#define NAMING(field) AT(node.naming.field)
 #define LIMIT(field) AT(node.cluster.limits.field)
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "every setting is stored as 64 bits");
@@ -57,6 +58,17 @@ static const setting SETTINGS[] = {
     {"cut-off-move", DURATION, AT(node.sessions.cut_off_move_ms)},
     {"session-idle", DURATION, AT(node.sessions.idle_ms)},
     {"history-versions", NUMBER, AT(node.config.history_versions_max)},
+    {"beat", DURATION, NAMING(beat_interval_ms)},
+    {"unhealthy", DURATION, NAMING(unhealthy_after_ms)},
+    {"remove", DURATION, NAMING(remove_after_ms)},
+    {"empty-service", DURATION, NAMING(empty_service_ms)},
+    {"orphan-settings", DURATION, NAMING(orphan_settings_ms)},
+    {"linger", DURATION, NAMING(linger_ms)},
+    {"warm-up", DURATION, NAMING(warm_up_ms)},
+    {"shard-expiry", DURATION, NAMING(shard_expiry_ms)},
+    {"marker-bytes", NUMBER, NAMING(marker_bytes_max)},
+    {"distro-removals", NUMBER, NAMING(distro_removals_max)},
+    {"distro-chunk-bytes", NUMBER, NAMING(distro_chunk_bytes_max)},
 };
 
 sim_settings sim_settings_defaults(void)
