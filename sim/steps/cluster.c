@@ -108,6 +108,11 @@ static void on_round(nacre_timer *timer)
     if (empty_seat != 0) {
         sim_world_fault(world, "empty-seat-removed");
         ask(via, &nacre_op_admin_remove, empty_seat);
+        /* A copy of that seat's directory would rightly refuse to run. */
+        SIM_EACH_MEMBER (member, world, SIM_EVERY_MEMBER) {
+            sim_disk_free(member->backup);
+            member->backup = NULL;
+        }
     }
 }
 
