@@ -135,6 +135,26 @@ TEST(the_clock_keeps_ticking_while_wall_time_catches_up)
     assert_true(nacre_hybrid_clock_stamp(&slow, (nacre_time){0, 1000}) > seen);
 }
 
+TEST(a_selector_compares_each_label_with_itself)
+{
+    static const struct {
+        const char *expression;
+        nacre_status status;
+    } cases[] = {
+        {"", NACRE_OK},
+        {"CONSUMER.label.a=PROVIDER.label.a", NACRE_OK},
+        {"CONSUMER.label.a = PROVIDER.label.a &\r\n CONSUMER.label.b.c = PROVIDER.label.b.c", NACRE_OK},
+        {"CONSUMER.label.a=PROVIDER.label.b", NACRE_INVALID},
+        {"PROVIDER.label.a=CONSUMER.label.a", NACRE_INVALID},
+        {"CONSUMER.label.=PROVIDER.label.", NACRE_INVALID},
+        {"CONSUMER.label.a=PROVIDER.label.a&", NACRE_INVALID},
+        {"CONSUMER.label.a", NACRE_INVALID},
+    };
+    for (size_t i = 0; i < NACRE_COUNT(cases); i++) {
+        assert_status(nacre_selector_check(nacre_str_of(cases[i].expression), &(nacre_error){0}), cases[i].status);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +166,7 @@ int main(void)
         cmocka_unit_test(health_flips_on_a_refusal_or_three_in_a_row),
         cmocka_unit_test(an_http_probe_wants_the_expected_status),
         cmocka_unit_test(the_clock_keeps_ticking_while_wall_time_catches_up),
+        cmocka_unit_test(a_selector_compares_each_label_with_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
