@@ -45,11 +45,16 @@ nacre_bytes *nacre_machines_entry(const nacre_cluster *cluster, uint8_t machine,
     return entry;
 }
 
+const nacre_machine *nacre_machines_addressee(const nacre_cluster *cluster, nacre_str entry)
+{
+    bool readable = entry.size >= HEADER_BYTES && entry.data[0] == ENTRY_FORMAT;
+    return readable ? find_machine(&cluster->host, (uint8_t)entry.data[AT_MACHINE]) : NULL;
+}
+
 static bool apply_command(nacre_cluster *cluster, const nacre_raft_entry *entry)
 {
     nacre_str bytes = nacre_bytes_str(entry->payload);
-    bool readable = bytes.size >= HEADER_BYTES && bytes.data[0] == ENTRY_FORMAT;
-    const nacre_machine *machine = readable ? find_machine(&cluster->host, (uint8_t)bytes.data[AT_MACHINE]) : NULL;
+    const nacre_machine *machine = nacre_machines_addressee(cluster, bytes);
     if (machine == NULL) {
         return false;
     }

@@ -181,7 +181,7 @@ typedef struct nacre_requests {
 } nacre_requests;
 
 uint64_t nacre_requests_step(nacre_cluster *cluster);
-void nacre_requests_serve(nacre_cluster *cluster, nacre_member_id from, const Nacre__Cluster__Request *request);
+void nacre_requests_serve(nacre_cluster *cluster, nacre_member_id from, const Nacre__Cluster__Request *asked);
 void nacre_requests_refused(nacre_cluster *cluster, uint64_t handle, const nacre_error *error);
 void nacre_requests_free(nacre_requests *requests);
 
@@ -201,6 +201,9 @@ bool nacre_drive_disk_full(const nacre_cluster *cluster);
 
 bool nacre_machines_is_resident(const nacre_cluster_host *host, nacre_record_key key);
 nacre_bytes *nacre_machines_entry(const nacre_cluster *cluster, uint8_t machine, uint64_t handle, nacre_str payload);
+
+/* The machine that a command entry is for, or NULL if this build knows none. */
+const nacre_machine *nacre_machines_addressee(const nacre_cluster *cluster, nacre_str entry);
 NACRE_MUST_CHECK nacre_status nacre_machines_apply(nacre_cluster *cluster, const nacre_raft_entry *entry,
                                                    nacre_error *error);
 
@@ -220,6 +223,8 @@ typedef struct nacre_proposals {
     nacre_list unsent;
     nacre_list failed; /* their owners are told at the end of the turn */
     size_t size_bytes;
+    size_t forwarded_bytes; /* of those that another member has been offered */
+    bool awaits_window;
     uint64_t last_attempt;
     uint64_t busy_term; /* the leader of this term is left alone until `busy_until_ms` */
     uint64_t busy_until_ms;
@@ -227,7 +232,7 @@ typedef struct nacre_proposals {
 
 void nacre_proposals_send(nacre_cluster *cluster);
 uint64_t nacre_proposals_step(nacre_cluster *cluster);
-void nacre_proposals_take(nacre_cluster *cluster, nacre_contact *from, const Nacre__Cluster__Forward *forward);
+void nacre_proposals_take(nacre_cluster *cluster, nacre_contact *from, const Nacre__Cluster__Forward *offer);
 void nacre_proposals_refused(nacre_cluster *cluster, uint64_t handle, uint64_t attempt, nacre_status status);
 
 /* This process's entry with `handle` is being applied. Returns its token, or 0 if nobody waits any more. */

@@ -18,7 +18,8 @@ typedef struct proposal {
     uint64_t deadline_ms;
     uint64_t term; /* of the leader that it was offered to; 0 while unsent */
     uint64_t attempt;
-    nacre_status status; /* why it failed, or would if its time ran out while unsent */
+    size_t forwarded_bytes; /* its share of the window */
+    nacre_status status;    /* why it failed, or would if its time ran out while unsent */
 } proposal;
 
 static const char *explain(nacre_status status)
@@ -32,13 +33,22 @@ static const char *explain(nacre_status status)
         return "not applied: too many writes are waiting; try again";
     case NACRE_TOO_LARGE:
         return "not applied: the write is too large to replicate";
+    case NACRE_ILLEGAL:
+        return "not applied: the leader runs a release that does not know this kind of write; upgrade it";
     default:
         return "not applied: no leader with a majority is in reach; try again";
     }
 }
 
+static void leave_window(nacre_proposals *proposals, proposal *item)
+{
+    proposals->forwarded_bytes -= item->forwarded_bytes;
+    item->forwarded_bytes = 0;
+}
+
 static void withdraw(nacre_proposals *proposals, proposal *item)
 {
+    leave_window(proposals, item);
     if (item->term == 0) {
         nacre_list_remove(&proposals->unsent, &item->in_line);
     }
@@ -57,6 +67,7 @@ static void fail(nacre_proposals *proposals, proposal *item, nacre_status status
 
 static void put_in_line(nacre_proposals *proposals, proposal *item)
 {
+    leave_window(proposals, item);
     item->term = 0;
     nacre_list_append(&proposals->unsent, &item->in_line);
 }
@@ -96,10 +107,20 @@ void nacre_cluster_propose_removal(nacre_cluster *cluster, uint8_t machine, nacr
     propose(cluster, machine, payload, token, true);
 }
 
+/* Forwards share a queue with this member's answers to the leader, and must not crowd them out. */
+static bool window_is_full(const nacre_cluster *cluster)
+{
+    return cluster->proposals.forwarded_bytes >= cluster->options.raft.inflight_bytes_max;
+}
+
 static nacre_status forward(nacre_cluster *cluster, const nacre_raft_state *state, proposal *item)
 {
     nacre_proposals *proposals = &cluster->proposals;
     if (state->term == proposals->busy_term && member_now_ms(cluster) < proposals->busy_until_ms) {
+        return NACRE_BUSY;
+    }
+    if (window_is_full(cluster)) {
+        proposals->awaits_window = true;
         return NACRE_BUSY;
     }
     Nacre__Cluster__Forward offer = NACRE__CLUSTER__FORWARD__INIT;
@@ -111,7 +132,12 @@ static nacre_status forward(nacre_cluster *cluster, const nacre_raft_state *stat
     Nacre__Cluster__Message message = NACRE__CLUSTER__MESSAGE__INIT;
     message.kind_case = NACRE__CLUSTER__MESSAGE__KIND_FORWARD;
     message.forward = &offer;
-    return nacre_contacts_send(cluster, state->leader, &message) ? NACRE_OK : NACRE_UNAVAILABLE;
+    if (!nacre_contacts_send(cluster, state->leader, &message)) {
+        return NACRE_UNAVAILABLE;
+    }
+    item->forwarded_bytes = offer.entry.len;
+    proposals->forwarded_bytes += offer.entry.len;
+    return NACRE_OK;
 }
 
 void nacre_proposals_send(nacre_cluster *cluster)
@@ -154,7 +180,10 @@ void nacre_proposals_take(nacre_cluster *cluster, nacre_contact *from, const Nac
 
     nacre_raft_state state = nacre_raft_inspect(cluster->raft);
     nacre_error error = {.status = NACRE_NOT_LEADER};
-    if (state.role == NACRE_RAFT_LEADER && state.term == offer->term) {
+    if (nacre_machines_addressee(cluster, wire_text(offer->entry)) == NULL) {
+        /* Once committed, it would stop this member at every start. */
+        error.status = NACRE_ILLEGAL;
+    } else if (state.role == NACRE_RAFT_LEADER && state.term == offer->term) {
         nacre_bytes *entry = nacre_bytes_copy(wire_text(offer->entry));
         error.status = nacre_drive_append(cluster, entry, offer->removal);
         nacre_bytes_unref(entry);
@@ -246,6 +275,10 @@ uint64_t nacre_proposals_step(nacre_cluster *cluster)
             cluster->host.events->failed(cluster->host.context, item->token, &error);
         }
         free(item);
+    }
+    if (proposals->awaits_window && !window_is_full(cluster)) {
+        proposals->awaits_window = false;
+        member_wake(cluster);
     }
     if (proposals->unsent.first != NULL && proposals->busy_until_ms > now_ms) {
         deadline_ms = NACRE_MIN(deadline_ms, proposals->busy_until_ms);

@@ -68,8 +68,8 @@ static void loaded(void *context)
 static uint64_t digest(const void *context)
 {
     uint64_t hash = 0;
-    for (uint8_t key = 0; key < KEYS_MAX; key++) {
-        hash = nacre_hash(hash, member_value(context, key));
+    for (size_t key = 0; key < KEYS_MAX; key++) {
+        hash = nacre_hash(hash, member_value(context, (uint8_t)key));
     }
     return hash;
 }

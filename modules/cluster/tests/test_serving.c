@@ -320,6 +320,40 @@ TEST(an_install_that_loses_the_store_stops_the_member_and_no_scan_touches_it)
     group_free(all);
 }
 
+TEST(forwards_wait_for_room_in_their_window)
+{
+    group *all = group_new(3);
+    for (size_t i = 0; i < 3; i++) {
+        all->members[i].options.raft.inflight_bytes_max = 1;
+    }
+    member *follower = group_follower(group_start(all), 0);
+    uint64_t start_ms = group_now_ms(all);
+    member_begin_put(follower, 1, NACRE_STR("first"));
+    assert_ok(member_put(follower, 1, "second"));
+    assert_int_equal(group_now_ms(all), start_ms);
+
+    fake_net_cut(follower->host, group_leader(all)->host, true);
+    uint64_t token = member_begin_put(follower, 1, NACRE_STR("fills the window"));
+    assert_status(member_put(follower, 1, "never leaves"), NACRE_BUSY);
+    assert_status(group_await(all, token)->error.status, NACRE_UNKNOWN);
+    group_free(all);
+}
+
+TEST(a_leader_refuses_a_write_for_a_machine_that_it_lacks)
+{
+    group *all = group_start(group_new(3));
+    member *leader = group_leader(all);
+    member *newer = group_follower(all, 0);
+    newer->machine.id = MACHINE + 1;
+    uint64_t token = ++all->last_token;
+    nacre_cluster_propose(newer->cluster, MACHINE + 1, NACRE_STR("new"), token);
+    assert_contains(nacre_str_of(group_await(all, token)->error.message), "does not know this kind of write");
+    newer->machine.id = MACHINE;
+    assert_ok(member_put(leader, 1, "goes on"));
+    group_expect(all, 1, "goes on", 3);
+    group_free(all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -341,6 +375,8 @@ int main(void)
         cmocka_unit_test(the_log_is_compacted_after_a_snapshot),
         cmocka_unit_test(a_checkpoint_waits_until_the_log_has_its_entries),
         cmocka_unit_test(an_install_that_loses_the_store_stops_the_member_and_no_scan_touches_it),
+        cmocka_unit_test(forwards_wait_for_room_in_their_window),
+        cmocka_unit_test(a_leader_refuses_a_write_for_a_machine_that_it_lacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
