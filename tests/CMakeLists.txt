@@ -1,4 +1,6 @@
-# The end-to-end tests preload this into the server of the same build.
-add_library(nacre_faulty_disk MODULE e2e/faulty_disk.c)
-target_compile_definitions(nacre_faulty_disk PRIVATE _GNU_SOURCE)
-set_target_properties(nacre_faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+# The end-to-end tests preload these into the server of the same build.
+foreach(fault faulty_disk stepped_clock)
+    add_library(nacre_${fault} MODULE e2e/${fault}.c)
+    target_compile_definitions(nacre_${fault} PRIVATE _GNU_SOURCE)
+    set_target_properties(nacre_${fault} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+endforeach()

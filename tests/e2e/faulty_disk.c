@@ -1,13 +1,17 @@
 /* Preloaded into a server, this makes its disk misbehave while certain files exist in the folder $FAULTY_DISK:
  *
- *   hold   a sync of the log waits, and creates `holding` to say so
- *   fail   a sync of the log fails with EIO
- *   full   a write that would make a file larger fails with ENOSPC
+ *   hold      a sync of the log waits, and creates `holding` to say so
+ *   fail      a sync of the log fails with EIO
+ *   full      a write that would make a file larger fails with ENOSPC
+ *   volatile  `hold` and `fail` apply to every file, and syncs are slow. Until one ends, `undo-INODE` keeps what the
+ *             file's writes replaced: for each, its offset and size (8 bytes each, in the machine's order) and the
+ * bytes
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +44,31 @@ static bool is_log(int descriptor)
     return readlink(link, target.text, sizeof target.text - 1) > 0 && strstr(target.text, "/log-") != NULL;
 }
 
+static path undo_path(int descriptor)
+{
+    struct stat facts = {0};
+    char name[32];
+    fstat(descriptor, &facts);
+    (void)snprintf(name, sizeof name, "undo-%llu", (unsigned long long)facts.st_ino);
+    return path_of(name);
+}
+
+static void keep_old_bytes(int descriptor, off_t offset, size_t size)
+{
+    if (descriptor <= STDERR_FILENO || offset < 0 || !is_set("volatile") || (fcntl(descriptor, F_GETFL) & O_DSYNC)) {
+        return;
+    }
+    uint64_t extent[] = {(uint64_t)offset, size};
+    char *record = calloc(1, sizeof extent + size);
+    memcpy(record, extent, sizeof extent);
+    int undo = open(undo_path(descriptor).text, O_CREAT | O_WRONLY | O_APPEND | O_CLOEXEC, 0600);
+    if (pread(descriptor, record + sizeof extent, size, offset) < 0 || write(undo, record, sizeof extent + size) < 0) {
+        abort();
+    }
+    close(undo);
+    free(record);
+}
+
 static int fail(int code)
 {
     errno = code;
@@ -48,7 +77,7 @@ static int fail(int code)
 
 static int sync_file(long call, int descriptor)
 {
-    if (is_log(descriptor)) {
+    if (is_log(descriptor) || is_set("volatile")) {
         while (is_set("hold")) {
             close(open(path_of("holding").text, O_CREAT | O_WRONLY | O_CLOEXEC, 0600));
             usleep(2000);
@@ -56,6 +85,10 @@ static int sync_file(long call, int descriptor)
         if (is_set("fail")) {
             return fail(EIO);
         }
+    }
+    if (is_set("volatile")) {
+        usleep(20000);
+        unlink(undo_path(descriptor).text);
     }
     return (int)syscall(call, descriptor);
 }
@@ -81,6 +114,7 @@ int fsync(int descriptor)
 
 ssize_t pwrite(int descriptor, const void *data, size_t size, off_t offset)
 {
+    keep_old_bytes(descriptor, offset, size);
     return has_no_room(descriptor, offset, size) ? fail(ENOSPC) : syscall(SYS_pwrite64, descriptor, data, size, offset);
 }
 
@@ -91,8 +125,8 @@ ssize_t writev(int descriptor, const struct iovec *parts, int count)
     for (int i = 0; i < count; i++) {
         size += parts[i].iov_len;
     }
-    return has_no_room(descriptor, lseek(descriptor, 0, SEEK_CUR), size)
-               ? fail(ENOSPC)
-               : syscall(SYS_writev, descriptor, parts, count);
+    off_t offset = lseek(descriptor, 0, SEEK_CUR);
+    keep_old_bytes(descriptor, offset, size);
+    return has_no_room(descriptor, offset, size) ? fail(ENOSPC) : syscall(SYS_writev, descriptor, parts, count);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

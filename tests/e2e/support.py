@@ -1,29 +1,39 @@
 """What several end-to-end files share."""
 
 import contextlib
+import ctypes
 import hashlib
 import itertools
 import random
 import socket
+import struct
 import threading
 from pathlib import Path
 
 import requests
 
+from harness import await_writable
 from nacos_grpc import eventually
 
 GROUP = "DEFAULT_GROUP"
+SECTOR = 512
+
+
+def preload(server, name, control):
+    """Gives a server that has not started yet the library made from NAME.c, which the path `control` steers."""
+    library = server.binary.parents[1] / f"lib/libnacre_{name}.so"
+    assert library.exists(), f"build the target nacre_{name}"
+    server.env |= {"LD_PRELOAD": str(library), name.upper(): str(control)}
 
 
 class FaultyDisk:
     """The switches of faulty_disk.c, for a server that has not started yet."""
 
     def __init__(self, server):
+        self.server = server
         self.folder = server.home / "faults"
         self.folder.mkdir()
-        library = server.binary.parents[1] / "lib/libnacre_faulty_disk.so"
-        assert library.exists(), "build the target nacre_faulty_disk"
-        server.env |= {"LD_PRELOAD": str(library), "FAULTY_DISK": str(self.folder)}
+        preload(server, "faulty_disk", self.folder)
 
     def set(self, name):
         (self.folder / name).touch()
@@ -33,6 +43,28 @@ class FaultyDisk:
 
     def holding(self):
         return (self.folder / "holding").exists()
+
+    def lose_power(self, draw):
+        """After a kill, takes back all, most or some sectors of the unsynced writes. Returns how many."""
+        files = {f"undo-{path.stat().st_ino}": path for path in self.server.data_dir.iterdir()}
+        share, lost = draw.choice([1, 0.9, 0.3]), 0
+        for undo in self.folder.glob("undo-*"):
+            for offset, old in reversed(list(read_undo(undo))) if undo.name in files else ():
+                for at in range(0, len(old), SECTOR):
+                    if draw.random() < share:
+                        overwrite(files[undo.name], offset + at, old[at : at + SECTOR])
+                        lost += 1
+            undo.unlink()
+        return lost
+
+
+def read_undo(path):
+    """A record that the kill cut short belongs to a write that never began."""
+    with path.open("rb") as file:
+        while len(extent := file.read(16)) == 16:
+            offset, size = struct.unpack("=QQ", extent)
+            if len(old := file.read(size)) == size:
+                yield offset, old
 
 
 class Ledger:
@@ -76,6 +108,17 @@ class Ledger:
             if not self._write_once(draw.choice(servers), f"w{writer}-{draw.randrange(self.KEYS_EACH)}", draw):
                 self._stopping.wait(0.05)
 
+    def await_more(self, count=30):
+        wanted = self.acknowledged + count
+        eventually(lambda: self.acknowledged >= wanted)
+
+    def audit_all(self, cluster):
+        self.stop()
+        for member in cluster:
+            await_voters(member, len(cluster.members))
+            await_writable(member)
+            self.audit(member)
+
     def start(self, *servers):
         self._stopping.clear()
         self._threads = [
@@ -112,6 +155,13 @@ def has_ipv6():
     with contextlib.suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
         return True
     return False
+
+
+def drop_packets(connection):
+    """The kernel discards whatever arrives for this socket, and answers nothing."""
+    so_attach_filter, return_constant = 26, 6
+    accept_nothing = ctypes.create_string_buffer(struct.pack("HBBI", return_constant, 0, 0, 0))
+    connection.setsockopt(socket.SOL_SOCKET, so_attach_filter, struct.pack("HP", 1, ctypes.addressof(accept_nothing)))
 
 
 def fingerprint(directory):

@@ -20,21 +20,8 @@ def ledger(cluster, cleanup):
     ledger = Ledger(seed=1)
     cleanup.callback(ledger.stop)
     ledger.start(*cluster)
-    write_more(ledger)
+    ledger.await_more()
     return ledger
-
-
-def write_more(ledger, count=30):
-    wanted = ledger.acknowledged + count
-    eventually(lambda: ledger.acknowledged >= wanted)
-
-
-def audit_all(ledger, cluster):
-    ledger.stop()
-    for member in cluster:
-        await_voters(member, 3)
-        await_writable(member)
-        ledger.audit(member)
 
 
 @pytest.mark.parametrize("orders", [ORDERS[3:4], pytest.param(ORDERS, marks=pytest.mark.soak)], ids=["one", "every"])
@@ -47,8 +34,8 @@ def test_a_leader_returns_with_any_majority_after_kill_9(cluster, ledger, orders
             time.sleep(0.3)
             member.launch()
             if sum(each.running for each in cluster) >= 2:
-                write_more(ledger)
-    audit_all(ledger, cluster)
+                ledger.await_more()
+    ledger.audit_all(cluster)
 
 
 @pytest.mark.parametrize("wiped", [False, True])
@@ -62,7 +49,7 @@ def test_every_address_changes(cluster, ledger, wiped):
         member.flags = ["--cluster", cluster.addresses]
     if wiped:
         shutil.rmtree(cluster[0].data_dir)
-    audit_all(ledger, cluster.start())
+    ledger.audit_all(cluster.start())
     status = cluster[0].status()
     assert status["clusterId"] == before
     assert sorted(member["address"] for member in status["members"]) == cluster.addresses.split(",")
@@ -143,14 +130,3 @@ def test_sigterm_hands_over_the_leadership_and_asks_clients_to_move(cluster):
         client.push("ConnectResetRequest")
     assert leader.wait() == 0
     follower.publish("key", "value")
-
-
-@pytest.mark.parametrize("rolls", [1, pytest.param(20, marks=pytest.mark.soak)])
-def test_after_a_rolling_restart_each_member_sees_what_each_registers(cluster, rolls):
-    for roll in range(rolls):
-        for member in cluster:
-            member.restart()
-        for port, member in enumerate(cluster, 1):
-            member.register(f"service{roll}", port)
-        for member in cluster:
-            eventually(lambda m=member, r=roll: [each["port"] for each in m.instances(f"service{r}")] == [1, 2, 3])

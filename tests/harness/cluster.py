@@ -26,11 +26,15 @@ class Cluster:
     def addresses(self) -> str:
         return ",".join(member.address for member in self.members)
 
-    def start(self) -> "Cluster":
-        """Starts the members that are not running, and waits until each takes a write."""
+    def launch(self) -> None:
+        """Starts the members that are not running."""
         for member in self.members:
             if not member.running:
                 member.launch()
+
+    def start(self) -> "Cluster":
+        """The same, and waits until each takes a write."""
+        self.launch()
         for member in self.members:
             member.await_ready()
             await_writable(member)
