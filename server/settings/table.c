@@ -3,12 +3,12 @@
 #include <ctype.h>
 
 #define FIELD(field) offsetof(settings, field), sizeof(((settings *)NULL)->field)
-#define TEXT(name_, field, placeholder_) .name = name_, SETTING_TEXT, FIELD(field), placeholder_
-#define SWITCH(name_, field) .name = name_, SETTING_SWITCH, FIELD(field), NULL
-#define CHOICE(name_, field, words) .name = name_, SETTING_CHOICE, FIELD(field), words
-#define NUMBER(name_, field) .name = name_, SETTING_NUMBER, FIELD(field), "N"
-#define DURATION(name_, field) .name = name_, SETTING_DURATION, FIELD(field), "TIME"
-#define SIZE(name_, field) .name = name_, SETTING_SIZE, FIELD(field), "SIZE"
+#define TEXT(name_, field, placeholder_) .name = (name_), SETTING_TEXT, FIELD(field), placeholder_
+#define SWITCH(name_, field) .name = (name_), SETTING_SWITCH, FIELD(field), NULL
+#define CHOICE(name_, field, words) .name = (name_), SETTING_CHOICE, FIELD(field), words
+#define NUMBER(name_, field) .name = (name_), SETTING_NUMBER, FIELD(field), "N"
+#define DURATION(name_, field) .name = (name_), SETTING_DURATION, FIELD(field), "TIME"
+#define SIZE(name_, field) .name = (name_), SETTING_SIZE, FIELD(field), "SIZE"
 #define NACOS(...) .nacos_keys = {__VA_ARGS__}
 
 #define KIB ((uint64_t)1 << 10)

@@ -256,6 +256,7 @@ static nacre_status parse_line(sim_plan *plan, nacre_str text, unsigned line, co
         if (status != NACRE_OK) {
             return status;
         }
+        NACRE_ASSERT(step->verb != NULL);
         if (outer == NULL && (step->named & SIM_IT) != 0) {
             return nacre_fail(error, NACRE_INVALID, "\"it\" means a member only in a step that follows `after`");
         }

@@ -107,9 +107,10 @@ TEST(repacked_archives_give_the_same_configs)
     expect(NACRE_OK, expected, "./G/a", "x", "./.metadata.yml", DESCRIBES_A);
     expect(NACRE_OK, expected, "\xb5\xbc/", "", "\xb5\xbc/G/a", "x", "\xb5\xbc/.metadata.yml", DESCRIBES_A,
            "__MACOSX/top/G/._a", "junk", ".DS_Store", "junk", "\xb5\xbc/G/Thumbs.db", "junk");
-    expect(NACRE_OK, expected, "G/a", "x", ".metadata.yml",
-           "\xef\xbb\xbf# saved on Windows\r\n\r\nnote: [1, {2: 3}]\r\nmetadata:\r\n- dataId: a\r\n  more: {a: [b]}\r\n"
-           "  appName: null\r\n  group: 'G'\r\n  type: >-\r\n    yaml\r\n");
+    const char *from_windows =
+        "\xef\xbb\xbf# saved on Windows\r\n\r\nnote: [1, {2: 3}]\r\nmetadata:\r\n- dataId: a\r\n  more: {a: [b]}\r\n"
+        "  appName: null\r\n  group: 'G'\r\n  type: >-\r\n    yaml\r\n";
+    expect(NACRE_OK, expected, "G/a", "x", ".metadata.yml", from_windows);
     expect(NACRE_OK, "G/a.b.YML:yaml:shop=x", "top/G/a.b.YML", "x", "top/.meta.yml",
            "\xef\xbb\xbf\r\nG.a.b~YML.app=shop\r\n");
     expect(NACRE_OK, "G/a:text:shop=x G/b:text:cart=y", "G/a", "x", "G/b", "y", ".meta.yml",
@@ -126,8 +127,9 @@ TEST(the_only_group_is_not_taken_for_a_wrapper)
 
 TEST(strays_are_named)
 {
+    const char *metadata = DESCRIBES_A "- {dataId: c, group: G, type: text}\n";
     expect(NACRE_OK, "G/a:yaml:=x !README !G/a !G/b !G/c", "G/a", "x", "README", "y", "G\\a", "again", "G/b", "z",
-           ".metadata.yml", DESCRIBES_A "- {dataId: c, group: G, type: text}\n");
+           ".metadata.yml", metadata);
 }
 
 TEST(bad_metadata_names_its_line)
