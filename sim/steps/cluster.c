@@ -86,6 +86,15 @@ static uint64_t find_empty_seat(sim_world *world)
     return 0;
 }
 
+/* A copy of a removed member's directory would rightly refuse to run. */
+static void discard_backups(sim_world *world, sim_members members)
+{
+    SIM_EACH_MEMBER (member, world, members) {
+        sim_disk_free(member->backup);
+        member->backup = NULL;
+    }
+}
+
 static void on_round(nacre_timer *timer)
 {
     operator_state *self = NACRE_OWNER(timer, operator_state, round);
@@ -108,11 +117,7 @@ static void on_round(nacre_timer *timer)
     if (empty_seat != 0) {
         sim_world_fault(world, "empty-seat-removed");
         ask(via, &nacre_op_admin_remove, empty_seat);
-        /* A copy of that seat's directory would rightly refuse to run. */
-        SIM_EACH_MEMBER (member, world, SIM_EVERY_MEMBER) {
-            sim_disk_free(member->backup);
-            member->backup = NULL;
-        }
+        discard_backups(world, SIM_EVERY_MEMBER);
     }
 }
 
@@ -171,6 +176,7 @@ static void run_join(sim_world *world, const sim_step *step)
     sim_member_kill(member, SIM_CRASH);
     sim_watch_forget(member);
     sim_disk_wipe(member->disk);
+    discard_backups(world, member->bit);
     member->enlisted = member->joins = true;
     member->leaving = false;
     sim_member_start(member);
