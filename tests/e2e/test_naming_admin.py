@@ -5,6 +5,7 @@ import json
 import socket
 
 import pytest
+
 from nacos_grpc import GROUP, Client, eventually, instance, ports
 
 AT = {"serviceName": "orders", "ip": "127.0.0.1", "port": 81}
