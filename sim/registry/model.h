@@ -48,6 +48,7 @@ typedef struct sim_instance {
     sim_members listed_by;     /* in this round of audits */
     sim_members healthy_on;
     sim_member *prober; /* the last */
+    uint64_t prober_membership;
     uint64_t probed_ms;
     unsigned unprobed_rounds;
 } sim_instance;

@@ -6,6 +6,17 @@ enum {
     UNPROBED_ROUNDS_MAX = 10
 };
 
+/* Members share the work by their ids, and learn of a new one at different times. */
+static uint64_t membership_seen_by(const sim_member *member)
+{
+    nacre_cluster_state cluster = nacre_cluster_inspect(nacre_node_cluster(member->node));
+    uint64_t digest = 0;
+    for (size_t i = 0; i < cluster.member_count; i++) {
+        digest += cluster.members[i].id;
+    }
+    return digest;
+}
+
 sim_probe_answer sim_probes_answer(void *context, sim_member *from, nacre_address to)
 {
     sim_registry *registry = context;
@@ -15,12 +26,15 @@ sim_probe_answer sim_probes_answer(void *context, sim_member *from, nacre_addres
     sim_world *world = registry->world;
     sim_instance *instance = registry->instances.items[to.port - SIM_FIRST_PORT];
     sim_calm_review(registry);
-    if (instance->prober != NULL && instance->prober != from && instance->probed_ms >= sim_calm_agreed_ms(registry)) {
+    uint64_t membership = membership_seen_by(from);
+    if (instance->prober != NULL && instance->prober != from && instance->prober_membership == membership &&
+        instance->probed_ms >= sim_calm_agreed_ms(registry)) {
         sim_breach(world->verdict, "probe", instance->service->about, "all is calm, yet both n%u and n%u probe %u",
                    instance->prober->number, from->number, instance->port);
     }
     SIM_TRACE(world, instance->service->about | SIM_ABOUT_DETAIL, "n%u probes %u", from->number, instance->port);
     instance->prober = from;
+    instance->prober_membership = membership;
     instance->probed_ms = world->now_ms;
     instance->unprobed_rounds = 0;
     if (!instance->provider->dead) {

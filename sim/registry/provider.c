@@ -28,9 +28,11 @@ static sim_world *world_of(const sim_provider *provider)
     return provider->client.registry->world;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `instance` is a declarator */
 #define EACH_INSTANCE(instance, provider)                \
     for (sim_instance *instance = (provider)->instances; \
          instance < (provider)->instances + (provider)->instance_count; instance++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void act_in(sim_provider *provider, uint64_t delay_ms)
 {

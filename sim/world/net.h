@@ -49,7 +49,7 @@ typedef enum sim_probe_answer {
     SIM_PROBE_IGNORED,
 } sim_probe_answer;
 
-/* Stands for whatever members probe, and may not call them. Without it, every probe is refused. */
+/* Stands for whatever members probe, and may only inspect them. Without it, every probe is refused. */
 typedef sim_probe_answer sim_probe_target(void *context, sim_member *from, nacre_address to);
 void sim_net_answer_probes(sim_net *net, sim_probe_target *answer, void *context);
 

@@ -133,7 +133,7 @@ void nacre_forward_answered(nacre_node *node, nacre_request *request, const nacr
     }
     if (outcome.done && job.action == NACRE__NAMING__FORWARD__ACTION__BEAT) {
         reply_to_beat(naming, request, true, outcome.beat_interval_ms);
-    } else if (outcome.done && (naming->shards.frozen || shows_here(naming, request, job))) {
+    } else if (outcome.done && shows_here(naming, request, job)) {
         nacre_request_reply(node, request, NULL);
     } else {
         run_instead(naming, request, job, outcome.newest_stamp);

@@ -1,9 +1,10 @@
 /* The leases that this member holds. Beats stay here; only a change of health and the end are replicated. */
 #include "state.h"
 
-/* A timer this late means that the process was paused, and could not have heard a beat. */
 enum {
-    PAUSE_MS_MIN = 1000
+    /* A timer this late means that the process was paused, and could not have heard a beat. */
+    PAUSE_MS_MIN = 1000,
+    RIVAL_WAIT_MS = 500,
 };
 
 typedef struct lease {
@@ -70,6 +71,31 @@ void nacre_lease_drop(nacre_naming *naming, const nacre_claim *claim)
     nacre_shards_remove(naming, claim);
 }
 
+static void look_again_at(lease *held, uint64_t due_ms)
+{
+    held->due_ms = due_ms;
+    nacre_timer_start_at(held->naming->loop, &held->timer, due_ms);
+}
+
+/* While another live member holds a healthy copy, the beats may be going there. Marked unhealthy, this copy would hide
+ * that one as soon as its member stopped. So it goes, or waits if this member is responsible: one copy must stay. */
+static void on_overdue(lease *held, nacre_instance instance, nacre_lease_terms terms)
+{
+    nacre_naming *naming = held->naming;
+    const nacre_service_name *name = nacre_service_name_of(held->claim->service);
+    uint64_t now_ms = nacre_loop_now_ms(naming->loop);
+    bool rivalled = nacre_naming_standing(naming, name, &instance).live_rival_count > 0;
+    if (rivalled && nacre_shards_responsible(naming, &instance) != naming->shards.self) {
+        NACRE_MARK("naming.lease.handed_over");
+        nacre_lease_drop(naming, held->claim);
+    } else if (rivalled && now_ms < held->renewed_ms + 2 * terms.unhealthy_after_ms) {
+        look_again_at(held, NACRE_MIN(now_ms + RIVAL_WAIT_MS, removal_ms(held, terms)));
+    } else {
+        instance.healthy = false;
+        rewrite(held, name, &instance, held->claim->stamp);
+    }
+}
+
 static void on_due(nacre_timer *timer)
 {
     lease *held = NACRE_OWNER(timer, lease, timer);
@@ -89,8 +115,7 @@ static void on_due(nacre_timer *timer)
     held->reprieved = !held->reprieved && now_ms >= held->due_ms + PAUSE_MS_MIN;
     if (held->reprieved) {
         NACRE_MARK("naming.lease.forgives_pause");
-        held->due_ms = now_ms + terms.beat_interval_ms + PAUSE_MS_MIN;
-        nacre_timer_start_at(naming->loop, timer, held->due_ms);
+        look_again_at(held, now_ms + terms.beat_interval_ms + PAUSE_MS_MIN);
     } else if (now_ms >= removal_ms(held, terms)) {
         /* This says only that no beat came here. It must not touch another live member's lease. */
         nacre_marker_leave(naming, name, &instance, claim->stamp,
@@ -98,14 +123,8 @@ static void on_due(nacre_timer *timer)
         nacre_lease_drop(naming, claim);
     } else if (!instance.healthy || now_ms < held->renewed_ms + terms.unhealthy_after_ms) {
         schedule(held);
-    } else if (nacre_naming_standing(naming, name, &instance).live_rival_count > 0 &&
-               nacre_shards_responsible(naming, &instance) != naming->shards.self) {
-        /* Kept as unhealthy, this copy would hide the other as soon as that member stopped. */
-        NACRE_MARK("naming.lease.handed_over");
-        nacre_lease_drop(naming, claim);
     } else {
-        instance.healthy = false;
-        rewrite(held, name, &instance, claim->stamp);
+        on_overdue(held, instance, terms);
     }
 }
 
