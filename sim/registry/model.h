@@ -234,6 +234,7 @@ struct sim_provider {
     sim_instance *current; /* that the call is about */
     uint64_t current_version;
     uint64_t called_ms;
+    uint64_t answered_ms;
     bool dead;
     uint64_t failures; /* of its calls */
     nacre_timer timer;

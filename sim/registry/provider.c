@@ -138,6 +138,7 @@ static void on_finished(sim_client *client, bool done)
         act_in(provider, nacre_random_between(&client->random, 1, RETRY_MS_MAX));
         return;
     }
+    provider->answered_ms = world_of(provider)->now_ms;
     (client->purpose == SIM_BEAT ? on_beat : on_written)(provider, provider->current);
     act_in(provider, 1);
 }

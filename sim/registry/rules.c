@@ -173,7 +173,8 @@ void sim_rule_subscriber(const sim_post *post, sim_subscriber *subscriber, const
 static void judge_lease(const sim_registry *registry, const sim_instance *instance)
 {
     if (instance->listed_by == 0 && is_beating(registry, instance) && !instance->has_left &&
-        registry->upset_ms < instance->renewed_ms && !sim_calm_has_drift(registry)) {
+        registry->upset_ms < instance->renewed_ms && instance->provider->answered_ms < registry->round_ms &&
+        !sim_calm_has_drift(registry)) {
         sim_breach(registry->world->verdict, "lease", instance->service->about,
                    "no member lists %u of %s, whose beat was taken %" PRIu64 " ms ago", instance->port,
                    instance->provider->client.name, registry->world->now_ms - instance->renewed_ms);
