@@ -16,8 +16,8 @@ typedef struct proposal {
     nacre_bytes *entry;
     bool removal;
     uint64_t deadline_ms;
-    uint64_t term; /* of the leader that it was offered to; 0 while unsent */
-    uint64_t attempt;
+    uint64_t term;          /* of the leader that it was offered to; 0 while unsent */
+    uint64_t attempt;       /* of the forward that a refusal may still answer, or 0 */
     size_t forwarded_bytes; /* its share of the window */
     nacre_status status;    /* why it failed, or would if its time ran out while unsent */
 } proposal;
@@ -69,6 +69,7 @@ static void put_in_line(nacre_proposals *proposals, proposal *item)
 {
     leave_window(proposals, item);
     item->term = 0;
+    item->attempt = 0;
     nacre_list_append(&proposals->unsent, &item->in_line);
 }
 
@@ -125,7 +126,7 @@ static nacre_status forward(nacre_cluster *cluster, const nacre_raft_state *stat
     }
     Nacre__Cluster__Forward offer = NACRE__CLUSTER__FORWARD__INIT;
     offer.handle = item->handle;
-    offer.attempt = item->attempt = ++proposals->last_attempt;
+    offer.attempt = ++proposals->last_attempt;
     offer.term = state->term;
     offer.removal = item->removal;
     offer.entry = wire_field(nacre_bytes_str(item->entry));
@@ -135,6 +136,7 @@ static nacre_status forward(nacre_cluster *cluster, const nacre_raft_state *stat
     if (!nacre_contacts_send(cluster, state->leader, &message)) {
         return NACRE_UNAVAILABLE;
     }
+    item->attempt = offer.attempt;
     item->forwarded_bytes = offer.entry.len;
     proposals->forwarded_bytes += offer.entry.len;
     return NACRE_OK;
@@ -202,7 +204,7 @@ void nacre_proposals_refused(nacre_cluster *cluster, uint64_t handle, uint64_t a
 {
     nacre_proposals *proposals = &cluster->proposals;
     proposal *item = nacre_slots_get(&proposals->handles, handle);
-    if (item == NULL || item->term == 0 || item->attempt != attempt) {
+    if (item == NULL || item->attempt == 0 || item->attempt != attempt) {
         return;
     }
     if (status != NACRE_BUSY) {
@@ -233,7 +235,6 @@ void nacre_proposals_term_began(nacre_cluster *cluster, uint64_t term)
         proposal *item = NACRE_OWNER(link, proposal, by_age);
         if (item->term != 0 && item->term < term) {
             NACRE_MARK("cluster.proposal.offered_again");
-            item->attempt = 0;
             put_in_line(&cluster->proposals, item);
             member_wake(cluster);
         }

@@ -354,6 +354,46 @@ TEST(a_leader_refuses_a_write_for_a_machine_that_it_lacks)
     group_free(all);
 }
 
+static struct {
+    nacre_socket socket;
+    nacre_buf bytes;
+} echo;
+
+/* Repeats what was sent first after all that follows it on the same connection. */
+static size_t send_with_echo(void *context, nacre_socket socket, nacre_str data)
+{
+    if (echo.socket == 0) {
+        echo.socket = socket;
+        nacre_buf_add_str(&echo.bytes, data);
+    }
+    size_t waiting = fake_net_send(context, socket, data);
+    return socket == echo.socket ? fake_net_send(context, socket, nacre_buf_str(&echo.bytes)) : waiting;
+}
+
+TEST(a_repeated_refusal_does_not_undo_a_later_offer)
+{
+    group *all = group_new(3);
+    for (size_t i = 0; i < 3; i++) {
+        all->members[i].options.limits.checkpoint_bytes = 1;
+        all->members[i].options.limits.unsaved_bytes_max = 1;
+    }
+    member *busy = group_leader(group_start(all));
+    member *next = group_follower(all, 0);
+    busy->fake.stalled[NACRE_LANE_STORE] = true;
+    assert_ok(member_put(next, 1, "being saved"));
+    assert_ok(member_put(next, 1, "gathered"));
+    group_wait(all, 0);
+    busy->host->net.send = send_with_echo;
+    uint64_t token = member_begin_put(next, 1, NACRE_STR("once"));
+    group_wait(all, 0);
+    nacre_cluster_campaign(next->cluster);
+    assert_ok(group_await(all, token)->error.status);
+    group_wait(all, 100);
+    assert_str(member_scan(next, whole_table(TABLE_JOURNAL)), "being saved,gathered,once, of 3");
+    nacre_buf_free(&echo.bytes);
+    group_free(all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -377,6 +417,7 @@ int main(void)
         cmocka_unit_test(an_install_that_loses_the_store_stops_the_member_and_no_scan_touches_it),
         cmocka_unit_test(forwards_wait_for_room_in_their_window),
         cmocka_unit_test(a_leader_refuses_a_write_for_a_machine_that_it_lacks),
+        cmocka_unit_test(a_repeated_refusal_does_not_undo_a_later_offer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
