@@ -18,16 +18,24 @@ ROWS = {
     "storage": set(),
     "transport": {"nghttp2", "http-parser", "hmac"},
     "cluster": {"raft", "storage", "transport", "protobuf-c"},
-    "node": {"raft", "distro", "config", "archive", "naming", "storage", "transport", "cluster", "protobuf-c"},
-    "api": {"node", "config", "transport", "jansson", "zlib", "protobuf-c"},
+    "node": {"raft", "distro", "config", "archive", "naming", "storage", "transport", "cluster"}
+    | {"protobuf-c", "hmac"},
+    "api": {"node", "node's values", "transport", "jansson", "zlib", "protobuf-c"},
 }
+
+# The node's interface carries types of config and naming. These build and read them, and reach no store or registry.
+NODE_VALUES = re.compile(
+    r"""nacre_(config_key_of|metadata_(add|get|next)|selector_check|service_checker
+        |lease_(default_terms|terms_from)|probe_default_pace)""",
+    re.VERBOSE,
+)
 
 # Of each library, only the part that works in memory.
 LIBRARIES = {
     "xxhash": r"XXH\w+",
     "protobuf-c": r"protobuf_c_\w+",
     "md5": r"nettle_md5_\w+",
-    "hmac": r"nettle_(hmac_sha256_\w+|sha256_\w+|memeql_sec)",
+    "hmac": r"nettle_(hmac_sha256_\w+|sha256_\w+|memeql_sec|base16_encode_update)",
     "nghttp2": r"nghttp2_\w+",
     "http-parser": r"http_(parser|errno|method|status|should|body)_\w+",
     "jansson": r"json_(?!(load|dump)(f|fd|_file)$)\w+",
@@ -37,15 +45,16 @@ LIBRARIES = {
 }
 
 # Functions of their arguments alone. Those that the compiler or a hardened libc substitutes are here too.
+# snprintf and strtod also follow the locale, which nothing may set.
 C_LIBRARY = re.compile(
     r"""(__)?(malloc|calloc|realloc|free|qsort|bsearch|v?snprintf|abort
-        |mem(chr|cmp|cpy|move|set)|bcmp|str(len|n?cmp|r?chr|c?spn|str|cpy))(_chk)?
+        |mem(chr|cmp|cpy|mem|move|set)|bcmp|str(len|n?cmp|r?chr|c?spn|str|cpy|tod))(_chk)?
         |__stack_chk_fail|__popcount[sd]i2|__u?(div|mod)ti3|_GLOBAL_OFFSET_TABLE_""",
     re.VERBOSE,
 )
 
 # A failed assert says why before it aborts.
-EXCEPTIONS = {("base", "panic.c.o"): {"stderr", "fprintf", "__fprintf_chk"}}
+EXCEPTIONS = {("base", "panic.c.o"): {"__assert_fail"}}
 
 READ_ONLY_SECTIONS = (".text", ".rodata", ".data.rel.ro")
 
@@ -79,6 +88,8 @@ def judge_definition(module: str, symbol: Symbol, owners: Mapping[str, str]) -> 
 
 
 def judge_reference(module: str, symbol: Symbol, owners: Mapping[str, str]) -> str | None:
+    if "node's values" in ROWS[module] and NODE_VALUES.fullmatch(symbol.name):
+        return None
     owner = owners.get(symbol.name) or next(
         (library for library, pattern in LIBRARIES.items() if re.fullmatch(pattern, symbol.name)), None
     )
