@@ -82,6 +82,11 @@ static void end_turn(uv_prepare_t *handle)
     uv_timer_start(&self->deadline, wake, deadline_ms > now_ms ? deadline_ms - now_ms : 0, 0);
 }
 
+static void tend_heap(uv_timer_t *timer)
+{
+    heap_tend(timer->data);
+}
+
 host *host_new(nacre_level log_level, log_format format, nacre_error *error)
 {
     host *self = NACRE_NEW(host);
@@ -98,6 +103,8 @@ host *host_new(nacre_level log_level, log_format format, nacre_error *error)
     self->lanes[NACRE_LANE_STORE] = lane_new(&self->uv, loop, "nacre-store", 1);
     self->lanes[NACRE_LANE_POOL] = lane_new(&self->uv, loop, "nacre-pool", POOL_THREADS_MAX);
     uv_timer_init(&self->uv, &self->deadline);
+    uv_timer_init(&self->uv, &self->heap_timer);
+    self->heap_timer.data = &self->heap;
     uv_prepare_init(&self->uv, &self->end_of_turn);
     self->end_of_turn.data = self;
     return self;
@@ -106,7 +113,9 @@ host *host_new(nacre_level log_level, log_format format, nacre_error *error)
 void host_run(host *self)
 {
     uv_prepare_start(&self->end_of_turn, end_turn);
+    uv_timer_start(&self->heap_timer, tend_heap, HEAP_TEND_INTERVAL_MS, HEAP_TEND_INTERVAL_MS);
     uv_run(&self->uv, UV_RUN_DEFAULT);
+    uv_timer_stop(&self->heap_timer);
     uv_prepare_stop(&self->end_of_turn);
 }
 
@@ -131,6 +140,7 @@ void host_free(host *self)
 {
     uv_close((uv_handle_t *)&self->end_of_turn, NULL);
     uv_close((uv_handle_t *)&self->deadline, NULL);
+    uv_close((uv_handle_t *)&self->heap_timer, NULL);
     uv_run(&self->uv, UV_RUN_DEFAULT);
     NACRE_ASSERT(uv_loop_close(&self->uv) == 0);
     nacre_loop_free(self->env.loop);

@@ -4,6 +4,7 @@
 
 #include <nacre/status.h>
 
+#include "host/heap.h"
 #include "host/lane.h"
 #include "host/log.h"
 
@@ -13,6 +14,8 @@ typedef struct host {
     uv_loop_t uv;
     uv_prepare_t end_of_turn;
     uv_timer_t deadline;
+    uv_timer_t heap_timer;
+    heap_watch heap;
     lane *lanes[NACRE_LANE_COUNT];
     log_format log_format;
     double cpu_busy_ms; /* of all processors, at the last reading of the load */

@@ -1,14 +1,11 @@
 #include "host/process.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum {
-    MAPPED_BYTES_MIN = 1024 * 1024
-};
+#include "host/heap.h"
 
 void process_prepare(void)
 {
@@ -20,10 +17,7 @@ void process_prepare(void)
     }
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    /* Left alone, glibc raises both to fit the largest buffer yet, and a few large configs then hold 100 MB for good.
-     */
-    (void)mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES_MIN);
-    (void)mallopt(M_TRIM_THRESHOLD, 4 * MAPPED_BYTES_MIN);
+    heap_prepare();
 }
 
 size_t process_raise_file_limit(void)

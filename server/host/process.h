@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* Fills closed standard descriptors, turns the signals for a broken pipe and an oversized file into errors, and makes
- * the allocator give large buffers back to the system. */
+/* Fills closed standard descriptors, turns the signals for a broken pipe and an oversized file into errors, and tunes
+ * the allocator. */
 void process_prepare(void);
 
 /* Raises the soft limit on open files to the hard one, and returns it. */
