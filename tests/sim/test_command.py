@@ -1,0 +1,178 @@
+"""The command line, scenario files as people write them, and what a failure shows."""
+
+import json
+import shlex
+
+import pytest
+
+STORY = """# A comment
+cluster 3
+
+publish via n1  app.yaml = v1  expect ok   # and another
+partition n1 | n2 n3
+wait 3s
+read via n1  app.yaml  expect v1 stale
+"""
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    def write(content):
+        path = tmp_path / "it's a.scenario"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        STORY.replace("\n", "\r\n"),
+        STORY.replace("\n", "\r"),
+        "\ufeff" + STORY,
+        "\n\n" + STORY.replace("  ", "\t").rstrip(),
+        STORY.upper(),
+    ],
+    ids=["crlf", "cr", "bom", "blanks", "capitals"],
+)
+def test_a_scenario_may_be_saved_in_any_way(sanitized, scenario, saved):
+    clean = sanitized.passes("run", "--scenario", scenario(STORY))
+    other = sanitized.passes("run", "--scenario", scenario(saved))
+    for figure in ("events", "operations", "simulated_seconds", "faults"):
+        assert other[figure] == clean[figure]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("explode n1", 'no step starts with "explode"'),
+        ("wait 3", "expected a duration"),
+        ("wait 99999999999999999999s", "expected a duration"),
+        ("crash n9", 'but found "n9"'),
+        ("crash n1 at once", 'expected the end of the line, but found "at"'),
+        ("crash it", '"it" means a member only'),
+        ("after vote do wait 1s", "needs a line of its own"),
+        ("cluster 9", "1 to 8 members"),
+        ("set colour=red", 'no setting "colour"'),
+        ("set heartbeat=0ms", "is not heartbeat=DURATION"),
+        ("set segment-bytes=5", "a multiple of 4096"),
+        ("link n1 to n2 loses 101%", "from 0% to 100%"),
+        ("expect mark nowhere", 'no NACRE_MARK is named "nowhere"'),
+    ],
+)
+def test_a_mistake_is_reported_with_its_line(sanitized, scenario, line, message):
+    done = sanitized.call("run", "--scenario", scenario(f"cluster 3\r\n\r\n# fine so far\r\n{line}\r\n"))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "a.scenario line 4: " in done.stderr
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(STORY.encode("utf-16"), "save the file as UTF-8"), (b"# only this\n", "no steps"), (b"#" * 2**21, "larger than")],
+    ids=["utf-16", "empty", "huge"],
+)
+def test_a_file_that_is_no_scenario_is_refused(sanitized, scenario, content, message):
+    done = sanitized.call("run", "--scenario", scenario(content))
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "read via n2 k expect v2",
+        "read via n2 k expect v1 stale",
+        "read via n2 k expect failure",
+        "publish via n2 k = v2 if v0 expect ok",
+        "publish via n2 k = v2 expect failure",
+        "expect n1 down",
+        "expect all leading",
+        "expect voters n1 n2",
+        "expect log on n1 terms 9",
+        "expect commit index 99",
+        "expect mark raft.snapshot.installed",
+        "expect listener nobody holds v1",
+        "cluster 3",
+    ],
+)
+def test_a_false_expectation_fails(sanitized, scenario, line):
+    done = sanitized.call("run", "--scenario", scenario(f"cluster 3\npublish via n1 k = v1 expect ok\n{line}\n"))
+    assert done.returncode == 1
+    assert "breaks expectation: line 3: " in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [("expect progress within 5s", "progress"), ("expect recovery within 5s", "catch-up"), ("settle", "convergence")],
+)
+def test_a_cluster_without_a_majority_fails_the_liveness_rules(sanitized, scenario, line, rule):
+    done = sanitized.call("run", "--scenario", scenario(f"cluster 3\ncrash n1 n2\n{line}\n"))
+    assert done.returncode == 1
+    assert f"breaks {rule}: " in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "nacre-sim run --seed N"),
+        ("walk", 'no command "walk"'),
+        ("run", "run needs --seed"),
+        ("run --seed", "--seed needs a value"),
+        ("run --seed -1", "whole number"),
+        ("run --seed 18446744073709551616", "whole number"),
+        ("run --seeds 5..1", "rising range"),
+        ("run --seeds 5", "rising range"),
+        ("run --seed 1 --seed 2", "one --seed"),
+        ("run --seeds 1..2 --jobs 0", "--jobs takes"),
+        ("run --seeds 1..2 --trace", "one run"),
+        ("run --seed 1 --mutant none", 'no mutant "none"'),
+        ("run --seed 1 --colour", "does not take --colour"),
+        ("run --seed 1 more", 'does not take "more"'),
+        ("run --scenario absent", "cannot open absent"),
+        ("run --scenario sim", "cannot read sim"),
+        ("plan", "plan needs --seed"),
+        ("mutants --trace", "does not take --trace"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(sanitized, words, message):
+    done = sanitized.call(*words.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def replay(simulator, output):
+    command = next(line for line in output.splitlines() if line.startswith("  replay: "))
+    return simulator.call(*shlex.split(command)[2:])
+
+
+def test_a_planted_fault_is_found_reported_and_replayed(optimised):
+    (found,) = optimised.passes("mutants", "--mutant", "vote-before-durable")["mutants"]
+    seed = found["seed"]
+    assert (found["checker"], found["seeds_tried"]) == ("durable-vote", seed)
+
+    many = optimised.call("run", "--seeds", f"{seed}..{seed + 1}", "--mutant", found["name"], "--json")
+    assert many.returncode == 1
+    assert json.loads(many.stdout.splitlines()[-1])["failed"][0] == seed
+
+    one = replay(optimised, many.stdout)
+    assert one.returncode == 1
+    assert many.stdout.splitlines()[0] in one.stdout
+    events = one.stdout.split(f"seed {seed} breaks durable-vote")[0].splitlines()[1:]
+    assert 0 < len(events) <= 40
+    assert "vote" in events[-1]
+
+
+def test_a_failed_scenario_is_replayed_whatever_its_name(sanitized, scenario):
+    first = sanitized.call("run", "--scenario", scenario("seed 7\ncluster 1\nexpect n1 down\n"))
+    assert "seed 7 breaks" in first.stdout
+    assert replay(sanitized, first.stdout).stdout.splitlines()[:-1] == first.stdout.splitlines()[:-1]
+
+
+def test_a_fault_that_escapes_fails_the_command(optimised):
+    # A seed with one member can have no fault of a follower's.
+    alone = next(seed for seed in range(1, 200) if "\nstandalone\n" in optimised.call("plan", "--seed", seed).stdout)
+    done = optimised.call("mutants", "--mutant", "ack-unmatched", "--seeds", f"{alone}..{alone}", "--json")
+    assert done.returncode == 1
+    assert json.loads(done.stdout.splitlines()[-1])["mutants"][0]["checker"] is None
