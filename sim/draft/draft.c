@@ -13,7 +13,7 @@ static const struct {
     {50, "disk={1-20}ms"},
     {10, "window={200-4000}"},
     {15, "reads={strict|strict|local}"},
-    {3, "secret=yes"},
+    {2, "secret=yes"},
     {40, "election-min={200|250|300}ms election-max={350|450|600}ms"},
     {50, "message-entries={1|1|1|2|3}"},
     {15, "message-bytes={50-1000}"},

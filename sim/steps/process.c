@@ -26,6 +26,17 @@ static void run_power_off(sim_world *world, const sim_step *step)
     end_processes(world, step, SIM_POWER_LOSS, "power-loss");
 }
 
+/* A member that belongs to no cluster yet trusts only its list, so the operator restarts it with the new one. */
+static void update_lists(sim_world *world)
+{
+    SIM_EACH_MEMBER (member, world, sim_world_members(world)) {
+        if (member->node != NULL && member->watch.replica == NULL) {
+            sim_member_kill(member, SIM_CRASH);
+            sim_later(world, 0, sim_members_start, member->bit, 0);
+        }
+    }
+}
+
 static void run_move(sim_world *world, const sim_step *step)
 {
     SIM_EACH_MEMBER (member, world, sim_step_members(world, step, 0, 0)) {
@@ -34,6 +45,7 @@ static void run_move(sim_world *world, const sim_step *step)
         sim_member_move(member);
         sim_later(world, step->arguments[1].number, sim_members_start, member->bit, 0);
     }
+    update_lists(world);
 }
 
 static void run_stop(sim_world *world, const sim_step *step)

@@ -1,5 +1,6 @@
 #include <nacre/hash.h>
 
+#define XXH_INLINE_ALL /* most inputs are so short that the call costs as much as the hash */
 #include <xxhash.h>
 
 #include <nacre/buf.h>
