@@ -159,9 +159,18 @@ static void disappoint(sim_world *world, const sim_step *step, const char *inste
                NACRE_SHOW(step->text), instead);
 }
 
+static sim_members subjects_of(sim_world *world, const sim_step *step)
+{
+    sim_members members = sim_step_members(world, step, 0, 0);
+    if (members == 0) {
+        disappoint(world, step, "there is no such member now");
+    }
+    return members;
+}
+
 static void run_expect_state(sim_world *world, const sim_step *step)
 {
-    SIM_EACH_MEMBER (member, world, sim_step_members(world, step, 0, 0)) {
+    SIM_EACH_MEMBER (member, world, subjects_of(world, step)) {
         bool runs = member->node != NULL;
         bool leads = runs && member->watch.replica != NULL && member->watch.replica->leads;
         bool ready = runs && nacre_node_ready(member->node);
@@ -186,7 +195,7 @@ static void run_expect_voters(sim_world *world, const sim_step *step)
 
 static void run_expect_log(sim_world *world, const sim_step *step)
 {
-    SIM_EACH_MEMBER (member, world, sim_step_members(world, step, 0, 0)) {
+    SIM_EACH_MEMBER (member, world, subjects_of(world, step)) {
         const sim_tree *tree = &world->consensus.tree;
         const sim_entry *log = member->watch.replica != NULL ? member->watch.replica->disk.log : &tree->root;
         nacre_str wanted = step->arguments[1].text;

@@ -136,6 +136,9 @@ nacre_status sim_settings_change(sim_settings *settings, nacre_str assignments, 
     if (settings->version > UINT16_MAX) {
         return nacre_fail(error, NACRE_INVALID, "version must be at most %d", UINT16_MAX);
     }
+    if (cluster->raft.heartbeat_ms >= cluster->raft.election_min_ms) {
+        return nacre_fail(error, NACRE_INVALID, "heartbeat must be below election-min; set both on one line");
+    }
     cluster->raft.election_max_ms = NACRE_MAX(cluster->raft.election_max_ms, cluster->raft.election_min_ms);
     return NACRE_OK;
 }

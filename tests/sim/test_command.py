@@ -56,6 +56,7 @@ def test_a_scenario_may_be_saved_in_any_way(sanitized, scenario, saved):
         ("cluster 9", "1 to 8 members"),
         ("set colour=red", 'no setting "colour"'),
         ("set heartbeat=0ms", "is not heartbeat=DURATION"),
+        ("set heartbeat=5s", "below election-min"),
         ("set segment-bytes=5", "a multiple of 4096"),
         ("link n1 to n2 loses 101%", "from 0% to 100%"),
         ("expect mark nowhere", 'no NACRE_MARK is named "nowhere"'),

@@ -57,7 +57,6 @@ def test_every_planted_fault_is_listed_and_documented():
     assert [name for name in planted_faults() if f'"{name}"' not in listed or f"`{name}`" not in page] == []
 
 
-@pytest.mark.soak
 def test_every_planted_fault_is_caught(optimised):
     caught = optimised.passes("mutants", "--jobs", JOBS)["mutants"]
     assert {mutant["name"] for mutant in caught} == planted_faults()
