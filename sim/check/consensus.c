@@ -125,8 +125,10 @@ static void check_next_election(sim_consensus *consensus)
 static void change_disk(sim_consensus *consensus, sim_replica *replica, sim_hard_state disk)
 {
     const sim_entry *commit = consensus->commit;
-    /* A deposed leader's entries may still replace ones that a later term has committed elsewhere (figure 8). */
-    if (disk.term >= commit->term && !sim_log_holds(disk.log, sim_log_common(replica->disk.log, commit))) {
+    /* A deposed leader's entries may still replace ones that a later term has committed elsewhere (figure 8). A slow
+     * disk may store that together with the later term. */
+    uint64_t term = replica->writing_cut_term != 0 ? replica->writing_cut_term : disk.term;
+    if (term >= commit->term && !sim_log_holds(disk.log, sim_log_common(replica->disk.log, commit))) {
         sim_breach(consensus->verdict, "committed-entries", about(replica->number),
                    "the log on n%u's disk went from " ENTRY " to " ENTRY ", dropping a committed entry",
                    replica->number, SHOW(replica->disk.log), SHOW(disk.log));
@@ -181,11 +183,14 @@ void sim_consensus_recovered(sim_consensus *consensus, sim_replica *replica, con
     replica->commit = &consensus->tree.root;
     replica->leads = false;
     change_disk(consensus, replica, *found);
+    replica->cut_term = replica->writing_cut_term = 0;
 }
 
 void sim_consensus_writing(sim_replica *replica, const sim_hard_state *next)
 {
     replica->writing = *next;
+    replica->writing_cut_term = replica->cut_term;
+    replica->cut_term = 0;
 }
 
 void sim_consensus_written(sim_consensus *consensus, sim_replica *replica)
@@ -284,6 +289,9 @@ void sim_consensus_observe(sim_consensus *consensus, sim_replica *replica, const
         sim_breach(consensus->verdict, "term-and-vote", about(replica->number),
                    "n%u went from term %" PRIu64 " and vote %" PRIx64 " to term %" PRIu64 " and vote %" PRIx64,
                    replica->number, replica->memory.term, replica->memory.vote, memory->term, memory->vote);
+    }
+    if (replica->cut_term == 0 && !sim_log_holds(memory->log, replica->memory.log)) {
+        replica->cut_term = NACRE_MAX(replica->memory.term, memory->log->term);
     }
     replica->memory = *memory;
     replica->leads = leads;

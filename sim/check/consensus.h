@@ -21,6 +21,8 @@ typedef struct sim_replica {
     sim_hard_state disk;
     sim_hard_state writing; /* the disk once the write that is out completes */
     const sim_entry *commit;
+    uint64_t cut_term;         /* of the first truncation in memory that no write has taken up, or 0 */
+    uint64_t writing_cut_term; /* the same for `writing` */
     bool leads;
     bool lost;    /* destroyed: it never votes again, but its copies still count */
     bool suspect; /* damaged or rolled back, so nothing is promised of it until it has caught up */

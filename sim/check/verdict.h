@@ -25,6 +25,7 @@ typedef struct sim_verdict {
     bool broken;
     sim_subjects about;
     uint64_t time_ms; /* of the breach, if that was found only later; else 0 */
+    unsigned line;    /* of the last step of the plan that began */
     char rule[32];
     char explanation[1024];
 } sim_verdict;

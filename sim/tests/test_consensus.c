@@ -103,6 +103,41 @@ static void a_disk_keeps_what_is_committed(void **state)
     assert_string_equal(three->verdict.rule, "committed-entries");
 }
 
+static void follow(group *three, size_t member, uint64_t term, const sim_entry *log)
+{
+    sim_consensus_observe(&three->consensus, three->replicas[member], &(sim_hard_state){term, 0, log}, false, 1);
+}
+
+/* The third member holds entry 2 of term 1, which term 3 commits without it. */
+static void replace_an_entry_in_term(group *three, uint64_t term)
+{
+    const sim_entry *old = append(three, three->founding, 1);
+    const sim_entry *rival = append(three, three->founding, 2);
+    const sim_entry *opening = append(three, old, 3);
+    follow(three, 2, term, old);
+    store(three, 2, term, old);
+    store(three, 0, 3, opening);
+    store(three, 1, 3, opening);
+    lead(three, 0, 3, opening, 3);
+    follow(three, 2, term, rival);
+    follow(three, 2, 3, rival);
+    store(three, 2, 3, rival);
+}
+
+static void a_deposed_leaders_truncation_may_reach_the_disk_late(void **state)
+{
+    group *three = *state;
+    replace_an_entry_in_term(three, 2);
+    assert_false(three->verdict.broken);
+}
+
+static void a_truncation_in_the_committing_term_may_not(void **state)
+{
+    group *three = *state;
+    replace_an_entry_in_term(three, 3);
+    assert_string_equal(three->verdict.rule, "committed-entries");
+}
+
 static void nothing_is_applied_before_its_commit(void **state)
 {
     group *three = *state;
@@ -131,6 +166,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(an_entry_has_one_past, found, dissolve),
         cmocka_unit_test_setup_teardown(a_leader_holds_what_is_committed, found, dissolve),
         cmocka_unit_test_setup_teardown(a_disk_keeps_what_is_committed, found, dissolve),
+        cmocka_unit_test_setup_teardown(a_deposed_leaders_truncation_may_reach_the_disk_late, found, dissolve),
+        cmocka_unit_test_setup_teardown(a_truncation_in_the_committing_term_may_not, found, dissolve),
         cmocka_unit_test_setup_teardown(nothing_is_applied_before_its_commit, found, dissolve),
         cmocka_unit_test(an_answer_must_match_the_log),
     };

@@ -37,6 +37,22 @@ TEST(only_one_of_two_swaps_wins)
     assert_false(JUDGE({SIM_SET, 1, 0, 1, 2}, {SIM_SWAPPED, 2, 1, 3, 6}, {SIM_SWAPPED, 3, 1, 4, 5}));
 }
 
+/* Were each subset of the burst a state of the search, this would not end. */
+TEST(a_burst_of_writes_that_nobody_saw_is_judged)
+{
+    enum {
+        BURST = 80
+    };
+    sim_access history[BURST + 2];
+    for (uint64_t i = 0; i < BURST; i++) {
+        history[i] = (sim_access){SIM_SET, i + 1, 0, i + 1, 100 + i};
+    }
+    history[BURST] = (sim_access){SIM_SAW, 1, 0, 200, 201};
+    history[BURST + 1] = (sim_access){SIM_SAW, 2, 0, 202, 203};
+    assert_true(judge(history, BURST + 1));
+    assert_false(judge(history, BURST + 2));
+}
+
 /* Tries every order of the accesses in `left`, a set of bits. */
 static bool some_order_fits(const sim_access *history, size_t count, unsigned left, uint64_t value)
 {
@@ -66,7 +82,7 @@ TEST(the_search_agrees_with_trying_every_order)
         for (size_t i = 0; i < count; i++) {
             sim_access *access = &history[i];
             access->kind = (sim_access_kind)nacre_random_below(&random, SIM_TRIED + 1);
-            access->value = nacre_random_below(&random, 3);
+            access->value = nacre_random_below(&random, access->kind == SIM_SAW ? 4 : 6);
             access->expected = nacre_random_between(&random, 1, 2);
             access->began = 10 * i;
             access->ended = 10 * (i + nacre_random_below(&random, 4)) + 1 + i;
@@ -87,6 +103,7 @@ int main(void)
         cmocka_unit_test(a_read_may_be_old_only_while_the_write_is_out),
         cmocka_unit_test(an_open_write_happens_at_any_later_time_but_only_once),
         cmocka_unit_test(only_one_of_two_swaps_wins),
+        cmocka_unit_test(a_burst_of_writes_that_nobody_saw_is_judged),
         cmocka_unit_test(the_search_agrees_with_trying_every_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
