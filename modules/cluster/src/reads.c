@@ -100,6 +100,11 @@ static nacre_freshness judge(const nacre_cluster *cluster, const waiting_read *r
     if (read->index != 0 && read->index <= cluster->applied_index) {
         return NACRE_READ_CURRENT;
     }
+    /* Or a read that waits for a leader would be overtaken by later ones, which a lone voter answers at once. */
+    if (needs_no_ticket(cluster)) {
+        NACRE_MARK("cluster.read.freed_by_lone_voter");
+        return NACRE_READ_CURRENT;
+    }
     /* A confirmed read knows that this copy is behind, and never settles for it. */
     if (read->index == 0 && nacre_view_cut_off(cluster)) {
         return when_cut_off(cluster);
