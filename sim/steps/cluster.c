@@ -95,6 +95,33 @@ static void discard_backups(sim_world *world, sim_members members)
     }
 }
 
+/* A newcomer cannot find the cluster once every member that it was told of has left or moved. */
+static bool is_stranded(sim_world *world, const sim_member *member)
+{
+    const sim_roster *roster = world->consensus.commit->roster;
+    if (member->node == NULL || member->stopping || roster == NULL || sim_roster_lists(roster, id_of(member))) {
+        return false;
+    }
+    sim_members voters = sim_cluster_voters(world) & sim_world_members(world);
+    SIM_EACH_MEMBER (other, world, voters) {
+        if (member->listed[other->number - 1] == other->moves) {
+            return false;
+        }
+    }
+    return voters != 0;
+}
+
+static void redirect_stranded(sim_world *world)
+{
+    SIM_EACH_MEMBER (member, world, sim_world_members(world)) {
+        if (!member->leaving && is_stranded(world, member)) {
+            sim_world_fault(world, "newcomer-redirected");
+            sim_member_kill(member, SIM_CRASH);
+            sim_member_start(member);
+        }
+    }
+}
+
 static void on_round(nacre_timer *timer)
 {
     operator_state *self = NACRE_OWNER(timer, operator_state, round);
@@ -113,6 +140,7 @@ static void on_round(nacre_timer *timer)
             sim_member_kill(member, SIM_CRASH);
         }
     }
+    redirect_stranded(world);
     uint64_t empty_seat = find_empty_seat(world);
     if (empty_seat != 0) {
         sim_world_fault(world, "empty-seat-removed");

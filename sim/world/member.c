@@ -243,9 +243,11 @@ static nacre_node_options options_for(sim_member *member, nacre_address seeds[SI
     cluster->seeds = seeds;
     /* One that is left alone has nobody to join. */
     cluster->join = member->joins && sim_world_members(world) != member->bit;
+    memset(member->listed, 0, sizeof member->listed);
     SIM_EACH_MEMBER (other, world, sim_world_members(world)) {
         if (cluster->join ? other != member : !other->joins || world->consensus.commit->index > 0) {
             seeds[cluster->seed_count++] = (nacre_address){nacre_str_of(other->host), SIM_PORT};
+            member->listed[other->number - 1] = other->moves;
         }
     }
     if (world->standalone) {

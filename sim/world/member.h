@@ -93,6 +93,7 @@ struct sim_member {
     bool paused;
     bool stopping;
     bool stopped;
+    unsigned listed[SIM_MEMBERS_MAX]; /* the `moves` of each member that it was told of at its start, or 0 */
     uint64_t upsets;  /* counts starts, ends, pauses and leaps of the clock: whatever excuses a late answer */
     sim_input signal; /* to stop */
     nacre_list inbox;
