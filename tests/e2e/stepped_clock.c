@@ -9,7 +9,8 @@ int clock_gettime(clockid_t clock, struct timespec *now)
 {
     int result = (int)syscall(SYS_clock_gettime, clock, now);
     char seconds[24] = {0};
-    if (result == 0 && clock == CLOCK_REALTIME && readlink(getenv("STEPPED_CLOCK"), seconds, sizeof seconds - 1) > 0) {
+    const char *link = getenv("STEPPED_CLOCK");
+    if (result == 0 && clock == CLOCK_REALTIME && link != NULL && readlink(link, seconds, sizeof seconds - 1) > 0) {
         now->tv_sec += strtol(seconds, NULL, 10);
     }
     return result;

@@ -4,10 +4,12 @@ import contextlib
 import ctypes
 import hashlib
 import itertools
+import math
 import random
 import socket
 import struct
 import threading
+import time
 from pathlib import Path
 
 import requests
@@ -44,18 +46,29 @@ class FaultyDisk:
     def holding(self):
         return (self.folder / "holding").exists()
 
+    def holds_unsynced_log(self):
+        """Whether a write to the log waits for `hold`. A sync that had begun before it ends within the pause."""
+
+        def unsynced():
+            inodes = (path.stat().st_ino for path in self.server.data_dir.glob("log-*"))
+            return any((self.folder / f"undo-{inode}").exists() for inode in inodes)
+
+        before = self.holding() and unsynced()
+        time.sleep(0.1)
+        return before and unsynced()
+
     def lose_power(self, draw):
         """After a kill, takes back all, most or some sectors of the unsynced writes. Returns how many."""
         files = {f"undo-{path.stat().st_ino}": path for path in self.server.data_dir.iterdir()}
-        share, lost = draw.choice([1, 0.9, 0.3]), 0
+        sectors = []
         for undo in self.folder.glob("undo-*"):
             for offset, old in reversed(list(read_undo(undo))) if undo.name in files else ():
-                for at in range(0, len(old), SECTOR):
-                    if draw.random() < share:
-                        overwrite(files[undo.name], offset + at, old[at : at + SECTOR])
-                        lost += 1
+                sectors += [(files[undo.name], offset + at, old[at : at + SECTOR]) for at in range(0, len(old), SECTOR)]
             undo.unlink()
-        return lost
+        lost = draw.sample(range(len(sectors)), math.ceil(len(sectors) * draw.choice([1, 0.9, 0.3])))
+        for position in sorted(lost):
+            overwrite(*sectors[position])
+        return len(lost)
 
 
 def read_undo(path):
@@ -188,9 +201,18 @@ def descriptor_count(server):
     return len(list(Path(f"/proc/{server.pid}/fd").iterdir()))
 
 
+def open_sockets(server):
+    """Unlike descriptors, these do not include the files that the log opens when it likes."""
+    targets = set()
+    for link in Path(f"/proc/{server.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            targets.add(str(link.readlink()))
+    return {target for target in targets if target.startswith("socket:")}
+
+
 def listening_ports(server):
     """The TCP ports on which the process listens."""
-    sockets = {str(link.readlink()) for link in Path(f"/proc/{server.pid}/fd").iterdir() if link.exists()}
+    sockets = open_sockets(server)
     tables = (Path(f"/proc/{server.pid}/net/{name}") for name in ("tcp", "tcp6"))
     rows = [line.split() for table in tables if table.exists() for line in table.read_text().splitlines()[1:]]
     return {int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets}

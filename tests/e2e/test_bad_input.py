@@ -12,7 +12,7 @@ import h2.events
 import pytest
 
 from nacos_grpc import Client, Message, encode, eventually
-from support import descriptor_count
+from support import open_sockets
 
 PUBLISH = b"POST /nacos/v1/cs/configs HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\n"
 PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])
@@ -183,7 +183,7 @@ def test_malformed_json_gets_a_typed_error(server):
 
 
 def test_corrupted_and_abandoned_requests_leave_nothing_behind(server):
-    idle = descriptor_count(server)
+    idle = open_sockets(server)
     draw = random.Random(1)
     payload = encode("ServerCheckRequest", {"module": "internal"}, {"app": "x"})
     call = begin_call(b"\0" + len(payload).to_bytes(4) + payload)
@@ -197,5 +197,4 @@ def test_corrupted_and_abandoned_requests_leave_nothing_behind(server):
             if draw.random() < 0.5:
                 connection.shutdown(socket.SHUT_WR)
                 connection.makefile("rb").read()
-    # The log may have opened a further segment meanwhile.
-    eventually(lambda: descriptor_count(server), lambda count: count <= idle + 2)
+    eventually(lambda: open_sockets(server) <= idle)

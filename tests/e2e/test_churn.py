@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from nacos_grpc import Client, eventually, instance
-from support import GROUP, descriptor_count
+from support import GROUP, open_sockets
 
 GET_LARGE = f"GET /nacos/v1/cs/configs?dataId=large&group={GROUP} HTTP/1.1\r\nHost: x\r\n\r\n".encode()
 
@@ -59,10 +59,10 @@ def churn(server, first, count):
 def test_memory_is_flat_under_churn(new_server):
     server = new_server("--empty-service-timeout", "1s").start()
     server.publish("large", "x" * 1_000_000)
-    idle = descriptor_count(server)
+    idle = open_sockets(server)
     churn(server, 0, 2000)
     warm_kib = server.memory_kib("RssAnon")
     churn(server, 2000, 10_000)
-    eventually(lambda: descriptor_count(server) <= idle)
+    eventually(lambda: open_sockets(server) <= idle)
     print(f"anonymous memory: {warm_kib} KiB warm, {server.memory_kib('RssAnon')} KiB after 30,000 more connections")
     assert server.memory_kib("RssAnon") < warm_kib + 4096

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pytest
 
 from nacos_grpc import GROUP, PATIENCE, Client, Http, changed, eventually, md5
-from support import descriptor_count
+from support import open_sockets
 
 CONFIGS = "/v1/cs/configs"
 NOTIFY = "ConfigChangeNotifyRequest"
@@ -67,14 +67,14 @@ def test_aborted_polls_are_freed(server, rounds):
         )
         return poller
 
-    descriptors = descriptor_count(server)
+    idle = open_sockets(server)
     for _ in range(rounds):
         pollers = [start_poll(number) for number in range(250)]
         eventually(lambda: len(listeners(server, "app")) == 250)
         for poller in pollers:
             poller.close()
         eventually(lambda: listeners(server, "app") == {})
-    eventually(lambda: descriptor_count(server) <= descriptors)
+    eventually(lambda: open_sockets(server) <= idle)
 
 
 def test_an_md5_keeps_its_leading_zero_and_its_listeners_are_quiet(server, http, client):
