@@ -43,15 +43,27 @@ static void check_not_applied(sim_ledger *ledger, uint64_t number)
     }
 }
 
-void sim_ledger_committed(sim_ledger *ledger, uint64_t index, nacre_str payload, uint64_t moment)
+/* 0 if there is none. Random bytes, such as an id's, can look like the opening of a tag. */
+static uint64_t find_tag(nacre_str payload)
 {
     nacre_str digits;
-    uint64_t number = 0;
     nacre_str rest;
-    if (nacre_str_cut(payload, NACRE_STR(SIM_LEDGER_COPY), &digits, &rest) ||
-        !nacre_str_cut(payload, NACRE_STR(TAG_OPEN), &digits, &payload) ||
-        !nacre_str_cut(payload, NACRE_STR(TAG_CLOSE), &digits, &payload) || !nacre_str_to_u64(digits, &number) ||
-        number == 0 || number > ledger->rows.count) {
+    uint64_t number = 0;
+    if (nacre_str_cut(payload, NACRE_STR(SIM_LEDGER_COPY), &digits, &rest)) {
+        return 0;
+    }
+    while (nacre_str_cut(payload, NACRE_STR(TAG_OPEN), &digits, &payload)) {
+        if (nacre_str_cut(payload, NACRE_STR(TAG_CLOSE), &digits, &rest) && nacre_str_to_u64(digits, &number)) {
+            return number;
+        }
+    }
+    return 0;
+}
+
+void sim_ledger_committed(sim_ledger *ledger, uint64_t index, nacre_str payload, uint64_t moment)
+{
+    uint64_t number = find_tag(payload);
+    if (number == 0 || number > ledger->rows.count) {
         return;
     }
     sim_ledger_row *row = &ledger->rows.items[number - 1];

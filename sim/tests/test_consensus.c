@@ -159,6 +159,16 @@ TEST(an_answer_must_match_the_log)
     }
 }
 
+TEST(a_tag_is_found_behind_bytes_that_resemble_one)
+{
+    sim_verdict verdict = {0};
+    sim_ledger ledger = {.verdict = &verdict};
+    sim_tag tag = sim_ledger_issue(&ledger, 0);
+    sim_ledger_committed(&ledger, 2, NACRE_STR("\x01_w.\x02_w.1.w_"), 7);
+    assert_int_equal(sim_ledger_moment(&ledger, tag.number), 7);
+    sim_ledger_free(&ledger);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +180,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_truncation_in_the_committing_term_may_not, found, dissolve),
         cmocka_unit_test_setup_teardown(nothing_is_applied_before_its_commit, found, dissolve),
         cmocka_unit_test(an_answer_must_match_the_log),
+        cmocka_unit_test(a_tag_is_found_behind_bytes_that_resemble_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
