@@ -15,12 +15,13 @@ ROWS = {
     "config": {"md5"},
     "archive": {"libzip", "libyaml"},
     "naming": set(),
+    "auth": {"hmac", "bcrypt", "encoding", "jansson"},
     "storage": set(),
     "transport": {"nghttp2", "http-parser", "hmac"},
     "cluster": {"raft", "storage", "transport", "protobuf-c"},
-    "node": {"raft", "distro", "config", "archive", "naming", "storage", "transport", "cluster"}
-    | {"protobuf-c", "hmac"},
-    "api": {"node", "node's values", "transport", "jansson", "zlib", "protobuf-c"},
+    "node": {"auth", "raft", "distro", "config", "archive", "naming", "storage", "transport", "cluster"}
+    | {"protobuf-c", "hmac", "encoding"},
+    "api": {"node", "node's values", "transport", "jansson", "zlib", "protobuf-c", "encoding"},
 }
 
 # The node's interface carries types of config and naming. These build and read them, and reach no store or registry.
@@ -35,7 +36,9 @@ LIBRARIES = {
     "xxhash": r"XXH\w+",
     "protobuf-c": r"protobuf_c_\w+",
     "md5": r"nettle_md5_\w+",
-    "hmac": r"nettle_(hmac_sha256_\w+|sha256_\w+|memeql_sec|base16_encode_update)",
+    "hmac": r"nettle_(hmac_\w+|sha(256|384|512)\w*|memeql_sec)",
+    "bcrypt": r"nettle_blowfish_bcrypt_\w+",
+    "encoding": r"nettle_base(16|64)\w+",
     "nghttp2": r"nghttp2_\w+",
     "http-parser": r"http_(parser|errno|method|status|should|body)_\w+",
     "jansson": r"json_(?!(load|dump)(f|fd|_file)$)\w+",
