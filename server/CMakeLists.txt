@@ -6,7 +6,7 @@ add_library(nacre_server STATIC ${sources})
 target_compile_definitions(nacre_server PUBLIC _GNU_SOURCE)
 target_include_directories(nacre_server PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(nacre_server PUBLIC nacre_api nacre_host_disk Threads::Threads http_parser)
-nacre_link_packages(nacre_server PUBLIC libuv jansson)
+nacre_link_packages(nacre_server PUBLIC libuv jansson nettle)
 
 add_executable(nacre main.c)
 target_link_libraries(nacre PRIVATE nacre_server)

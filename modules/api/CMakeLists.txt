@@ -4,7 +4,7 @@ include(../module.cmake)
 
 nacre_module(api DESCRIPTION "Nacos's HTTP, gRPC and UDP formats over a Nacre node"
   USES base naming node transport
-  PACKAGES jansson zlib
+  PACKAGES jansson nettle zlib
   PROTO envelope)
 
 if(NACRE_TESTS)

@@ -1,5 +1,6 @@
 #include "cli/client.h"
 
+#include <nettle/base64.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "host/ip.h"
 #include "settings/flags.h"
 #include "settings/table.h"
+#include "settings/text_file.h"
 
 enum {
     CODE_CONFLICT = 20005 /* Nacos's "resource conflict" */
@@ -22,12 +24,18 @@ static const struct {
                        "NACRE_SERVER",
                        "127.0.0.1:8848",
                        "members to try in turn; http://HOST:PORT/PATH for a context path other than /nacos"},
+    [OPTION_USER] = {{"user", "NAME"}, "NACRE_USER", NACRE_ADMIN_NAME, "to log in as, with the next"},
+    [OPTION_PASSWORD_FILE] = {{"password-file", "FILE"},
+                              "NACRE_PASSWORD_FILE",
+                              NULL,
+                              "its first line is the password; or put a token in NACRE_TOKEN"},
     [OPTION_SECRET_FILE] = {{"cluster-secret-file", "FILE"},
                             "NACRE_CLUSTER_SECRET_FILE",
                             NULL,
                             "needed if the members have a secret; the secret itself is never sent"},
-    [OPTION_DATA_DIR] = {{"data-dir", "DIR"}, "NACRE_DATA_DIR", "./data", "of a member that is stopped"},
+    [OPTION_DATA_DIR] = {{"data-dir", "DIR"}, "NACRE_DATA_DIR", "./data", "of the member"},
     [OPTION_DRY_RUN] = {.flag = {"dry-run", NULL}, .help = "say what would happen, and change nothing"},
+    [OPTION_REVOKE] = {.flag = {"revoke", NULL}, .help = "refuse every earlier token, so that all must log in again"},
     [OPTION_YES] = {.flag = {"yes", NULL}, .help = "do not ask; required without a terminal"},
     [OPTION_JSON] = {.flag = {"json", NULL}, .help = "print results and errors as JSON"},
 };
@@ -149,7 +157,11 @@ static exit_code read_answer(client *self, const http_call *call, const http_ans
         self->error.status = NACRE_OK;
         code = EXIT_DONE;
     } else if (json_is_string(payload)) {
-        nacre_fail(&self->error, NACRE_INVALID, "%s", json_string_value(payload));
+        bool anonymous = answer->status == 403 && call->credentials.size == 0 &&
+                         nacre_str_starts_with(nacre_str_of(json_string_value(payload)), NACRE_STR("user not found"));
+        nacre_fail(&self->error, NACRE_INVALID, "%s",
+                   anonymous ? "the server needs a login; pass --password-file, or set NACRE_TOKEN"
+                             : json_string_value(payload));
         code = json_integer_value(json_object_get(body, "code")) == CODE_CONFLICT ? EXIT_CONFLICT
                                                                                   : code_of(answer->status);
     } else {
@@ -161,8 +173,31 @@ static exit_code read_answer(client *self, const http_call *call, const http_ans
     return code;
 }
 
+static nacre_status find_credentials(client *self, nacre_str *credentials)
+{
+    const char *path = self->values[OPTION_PASSWORD_FILE];
+    nacre_str text = nacre_str_trim(nacre_str_of(getenv("NACRE_TOKEN")));
+    nacre_str line = {0};
+    if (path != NULL && text_file_read(&self->arena, path, "--password-file", &text, &self->error) != NACRE_OK) {
+        return self->error.status;
+    }
+    text_next_line(&text, &line);
+    if (path != NULL) {
+        nacre_str pair = nacre_arena_printf(&self->arena, "%s:%.*s", self->values[OPTION_USER], NACRE_SHOW(line));
+        char *encoded = nacre_arena_alloc(&self->arena, BASE64_ENCODE_RAW_LENGTH(pair.size) + 1);
+        base64_encode_raw(encoded, pair.size, (const uint8_t *)pair.data);
+        *credentials = nacre_arena_printf(&self->arena, "Basic %s", encoded);
+    } else if (line.size > 0) {
+        *credentials = nacre_arena_printf(&self->arena, "Bearer %.*s", NACRE_SHOW(line));
+    }
+    return NACRE_OK;
+}
+
 exit_code client_call(client *self, http_call call, json_t **data)
 {
+    if (find_credentials(self, &call.credentials) != NACRE_OK) {
+        return EXIT_USAGE;
+    }
     nacre_str servers = nacre_str_of(self->values[OPTION_SERVER]);
     for (nacre_str server; nacre_str_next(&servers, ',', &server);) {
         http_call aimed = call;

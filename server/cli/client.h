@@ -9,13 +9,19 @@
 
 typedef enum option {
     OPTION_SERVER,
+    OPTION_USER,
+    OPTION_PASSWORD_FILE,
     OPTION_SECRET_FILE,
     OPTION_DATA_DIR,
     OPTION_DRY_RUN,
+    OPTION_REVOKE,
     OPTION_YES,
     OPTION_JSON,
     OPTION_COUNT
 } option;
+
+#define TAKES(option) (1U << OPTION_##option)
+#define TAKES_SERVER (TAKES(SERVER) | TAKES(USER) | TAKES(PASSWORD_FILE))
 
 /* One run of a command. */
 typedef struct client {

@@ -255,14 +255,13 @@ static exit_code recover(client *self)
     return code;
 }
 
-#define TAKES(option) (1U << OPTION_##option)
-#define CHANGE_OPTIONS (TAKES(SERVER) | TAKES(SECRET_FILE) | TAKES(DRY_RUN) | TAKES(JSON))
+#define CHANGE_OPTIONS (TAKES_SERVER | TAKES(SECRET_FILE) | TAKES(DRY_RUN) | TAKES(JSON))
 
 static const command status_command = {
     .name = "status",
     .operands = "[FLAG...]",
     .summary = "Say how the cluster looks from one member; exits 6 unless it is writable",
-    .client = &(client_command){TAKES(SERVER) | TAKES(JSON), false, show_status},
+    .client = &(client_command){TAKES_SERVER | TAKES(JSON), false, show_status},
 };
 
 static const command remove_command = {

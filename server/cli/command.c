@@ -27,7 +27,8 @@ static const command version_command = {.name = "version", .summary = "Print the
 static const command program = {
     .name = "nacre",
     .summary = "A service registry and config centre for Nacos's clients",
-    .verbs = (const command *const[]){&serve_command, &cluster_command, &version_command, NULL},
+    .verbs = (const command *const[]){&serve_command, &cluster_command, &reset_admin_command, &rotate_key_command,
+                                      &version_command, NULL},
 };
 
 exit_code command_print(nacre_buf *text)

@@ -28,6 +28,8 @@ typedef struct command {
 
 extern const command serve_command;
 extern const command cluster_command;
+extern const command reset_admin_command;
+extern const command rotate_key_command;
 
 /* `arguments` follow the program's name, and end with NULL. */
 exit_code command_run(char *const *arguments);

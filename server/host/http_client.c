@@ -74,7 +74,14 @@ static const char *send_request(int descriptor, const http_call *call)
         nacre_buf_printf(&request, "%.*s: %.*s\r\n", NACRE_SHOW(call->headers[i].name),
                          NACRE_SHOW(call->headers[i].value));
     }
-    nacre_buf_add_text(&request, strcmp(call->method, "GET") == 0 ? "\r\n" : "Content-Length: 0\r\n\r\n");
+    if (call->credentials.size > 0) {
+        nacre_buf_printf(&request, "Authorization: %.*s\r\n", NACRE_SHOW(call->credentials));
+    }
+    if (strcmp(call->method, "GET") != 0) {
+        nacre_buf_printf(&request, "Content-Type: application/x-www-form-urlencoded\r\nContent-Length: %zu\r\n",
+                         call->form.size);
+    }
+    nacre_buf_printf(&request, "\r\n%.*s", NACRE_SHOW(call->form));
     ssize_t sent = send(descriptor, request.data, request.size, MSG_NOSIGNAL);
     const char *fault = sent == (ssize_t)request.size ? NULL : describe(sent < 0 ? errno : EAGAIN);
     nacre_buf_free(&request);

@@ -12,6 +12,8 @@ typedef struct http_call {
     nacre_str target; /* path and query, percent-encoded */
     const nacre_header *headers;
     size_t header_count;
+    nacre_str credentials; /* for the header Authorization, if not empty */
+    nacre_str form;        /* the body, percent-encoded */
 } http_call;
 
 typedef struct http_answer {

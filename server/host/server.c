@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "host/disk/host_disk.h"
+#include "host/local_key.h"
 #include "host/net/network.h"
 #include "host/process.h"
 
@@ -19,6 +20,7 @@ typedef struct server {
     nacre_api *api;
     uv_signal_t signals[NACRE_COUNT(stop_signals)];
     bool stopping;
+    nacre_arena texts;
 } server;
 
 static nacre_stream *accept_connection(void *context, network_party party, const nacre_accepted *accepted)
@@ -108,6 +110,29 @@ static bool open_listeners(server *self)
            (!place->has_peer_port || listen_on(self, place->peer_bind, NETWORK_PEER, "peers, the main port + 1001"));
 }
 
+static bool is_guarded(const server *self)
+{
+    const nacre_api_guards *guards = &self->given->api.guards;
+    return guards->clients || guards->admin || guards->console;
+}
+
+static void announce_exposure(const server *self)
+{
+    const nacre_env *env = &self->host->env;
+    const nacre_api_guards *guards = &self->given->api.guards;
+    if (ip_is_loopback(&self->place->bind)) {
+        nacre_log(env, NACRE_INFO, "only this machine can connect; --bind 0.0.0.0 lets others in");
+    } else if (!is_guarded(self)) {
+        nacre_log(env, NACRE_WARN,
+                  "there is no authentication: whoever can reach these ports can read and change everything; --auth "
+                  "turns it on");
+    } else if (!guards->clients || !guards->admin || !guards->console) {
+        nacre_log(env, NACRE_WARN, "there is no authentication for%s%s%s: whoever can reach these ports can use them",
+                  guards->clients ? "" : " [SDKs' routes]", guards->admin ? "" : " [operators' routes]",
+                  guards->console ? "" : " [the console's routes]");
+    }
+}
+
 static void announce(const server *self)
 {
     const nacre_env *env = &self->host->env;
@@ -121,10 +146,7 @@ static void announce(const server *self)
         nacre_log(env, NACRE_INFO, "this is member %s; it listens for peers on %s",
                   nacre_address_print(place->self).text, show(place->peer_bind).text);
     }
-    nacre_log(env, NACRE_INFO, "%s",
-              ip_is_loopback(&place->bind)
-                  ? "only this machine can connect; --bind 0.0.0.0 lets others in"
-                  : "there is no authentication: whoever can reach these ports can read and change everything");
+    announce_exposure(self);
     nacre_log(env, NACRE_INFO,
               "SDKs since 2.0 connect to the port they are given + 1000, so expose both; either speaks both protocols");
     for (size_t i = 0; i < self->given->notes.count; i++) {
@@ -132,6 +154,24 @@ static void announce(const server *self)
         if (note->level >= env->log_level) {
             log_write(self->given->log_format, note->level, note->text);
         }
+    }
+}
+
+/* On a full disk the server must still start, so a failure is only a warning. */
+static void offer_admin(server *self, nacre_str key)
+{
+    const nacre_env *env = &self->host->env;
+    nacre_str url = nacre_arena_printf(&self->texts, "http://%s%s/", show(self->place->bind).text,
+                                       self->given->api.context_path.data);
+    nacre_error error;
+    if (local_key_write(self->given->data_dir.data, &(local_key){url, key}, &error) != NACRE_OK) {
+        nacre_log(env, NACRE_WARN, "%s; nacre reset-admin will not work here", error.message);
+    }
+    if (!nacre_node_has_admin(self->node)) {
+        nacre_log(env, NACRE_WARN,
+                  "this member knows of no administrator yet. Whoever first sends a password to %sv1/auth/users/admin "
+                  "becomes one; nacre reset-admin also makes one",
+                  url.data);
     }
 }
 
@@ -146,11 +186,15 @@ static bool open_node(server *self)
     options.cluster.join = place->join;
     options.cluster.peer_port_offset = PEER_PORT_OFFSET;
     options.cluster.secret = place->secret;
+    options.auth.local_key = is_guarded(self) ? local_key_make(&self->texts, &self->host->env) : (nacre_str){0};
     nacre_node_host lent = {&self->host->env, network_interface(self->network), self->disk, self, node_stopped};
     host_advance(self->host);
     self->node = nacre_node_open(&lent, &options, self->error);
     if (self->node != NULL) {
         self->api = nacre_api_new(lent.env, lent.net, self->node, &self->given->api);
+    }
+    if (self->node != NULL && is_guarded(self)) {
+        offer_admin(self, options.auth.local_key);
     }
     return self->node != NULL;
 }
@@ -187,7 +231,9 @@ nacre_status server_run(const settings *given, const placement *place, nacre_err
     if (self.node != NULL) {
         nacre_api_free(self.api);
         nacre_node_free(self.node);
+        local_key_remove(given->data_dir.data);
     }
+    nacre_arena_free(&self.texts);
     network_close(self.network);
     host_disk_close(self.disk);
     if (error->status == NACRE_OK) {

@@ -2,6 +2,7 @@
 
 #include <nacre/map.h>
 
+#include "settings/authentication.h"
 #include "settings/properties.h"
 #include "settings/suggestion.h"
 #include "settings/table.h"
@@ -105,19 +106,31 @@ static void refuse_surprises(reader *self)
     }
 }
 
-/* Nacos 3.0 ships with both on, so they cannot stop the start. */
-static void warn_of_open_routes(reader *self)
+/* Nacos's own files hold samples, which do no harm while authentication is off. */
+static void read_secrets(reader *self)
 {
-    static const char *const keys[] = {"nacos.core.auth.admin.enabled", "nacos.core.auth.console.enabled"};
-    for (size_t i = 0; i < NACRE_COUNT(keys); i++) {
-        entry guard = take(self, keys[i]);
-        if (is_on(self, guard)) {
-            settings_add_note(self->settings, NACRE_WARN,
-                              nacre_arena_printf(self->file.arena,
-                                                 "%s has no effect: this release has no authentication, so those "
-                                                 "routes are open to whoever can reach the port",
-                                                 guard.where));
+    static const char *const key_keys[] = {"nacos.core.auth.default.token.secret.key",
+                                           "nacos.core.auth.plugin.nacos.token.secret.key"};
+    if (!authentication_resolve(self->settings)) {
+        return;
+    }
+    for (size_t i = 0; i < NACRE_COUNT(key_keys); i++) {
+        entry key = take(self, key_keys[i]);
+        if (key.where != NULL &&
+            authentication_take_key(self->settings, key.value, key.where, self->error) != NACRE_OK) {
+            return;
         }
+    }
+    entry identity = take(self, "nacos.core.auth.server.identity.value");
+    if (identity.where != NULL &&
+        authentication_check_identity(identity.value, identity.where, self->error) != NACRE_OK) {
+        return;
+    }
+    entry type = take(self, "nacos.core.auth.system.type");
+    if (type.where != NULL && !nacre_str_equal_fold(type.value, NACRE_STR("nacos"))) {
+        nacre_fail(self->error, NACRE_UNSUPPORTED,
+                   "%s asks for %.*s, but Nacre has only its own users; set it to nacos, and create them here",
+                   type.where, NACRE_SHOW(type.value));
     }
 }
 
@@ -169,7 +182,7 @@ nacre_status config_file_apply(settings *self, nacre_str text, char *const *vari
         }
         read_address_server(&reading);
         refuse_surprises(&reading);
-        warn_of_open_routes(&reading);
+        read_secrets(&reading);
         list_the_rest(&reading);
     }
     free(reading.file.list.items);

@@ -1,6 +1,7 @@
 #include "settings/settings.h"
 
 #include "host/disk/host_disk.h"
+#include "settings/authentication.h"
 #include "settings/config_file.h"
 #include "settings/flags.h"
 #include "settings/properties.h"
@@ -138,12 +139,7 @@ nacre_status settings_load(settings *self, char *const *arguments, char *const *
         read_file(self, variables, error) != NACRE_OK || tidy_context_path(self, error) != NACRE_OK) {
         return error->status;
     }
-    if (self->auth) {
-        return nacre_fail(error, NACRE_UNSUPPORTED,
-                          "%s asks for authentication, which this release lacks; turn it off only if the server may be "
-                          "open to whoever can reach it",
-                          settings_origin_of(self, "auth").where);
-    }
+    authentication_resolve(self);
     note_mistyped_variables(self, variables);
     return NACRE_OK;
 }

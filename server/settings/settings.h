@@ -13,7 +13,7 @@ enum {
     PEER_PORT_OFFSET = 1001,
     MAIN_PORT_DEFAULT = 8848,
     MAIN_PORT_MAX = UINT16_MAX - PEER_PORT_OFFSET,
-    SETTING_COUNT_MAX = 64,
+    SETTING_COUNT_MAX = 128,
 };
 
 /* Weakest first. */
@@ -44,7 +44,6 @@ typedef struct settings {
     uint16_t port;
     nacre_level log_level;
     log_format log_format;
-    bool auth;
 
     bool standalone;
     nacre_str cluster;

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include <nacre/auth/password.h>
+
 #define FIELD(field) offsetof(settings, field), sizeof(((settings *)NULL)->field)
 #define TEXT(name_, field, placeholder_) .name = (name_), SETTING_TEXT, FIELD(field), placeholder_
 #define SWITCH(name_, field) .name = (name_), SETTING_SWITCH, FIELD(field), NULL
@@ -30,9 +32,18 @@ const setting setting_table[] = {
      .help = "other sites whose pages may call the API, or *"},
     {CHOICE("log-level", log_level, "debug|info|warn|error"), .help = "the least that is logged"},
     {CHOICE("log-format", log_format, "text|json"), .help = "lines for people, or a JSON object on each"},
-    {SWITCH("auth", auth), .help = "this release cannot check tokens, and refuses to start if asked to",
-     NACOS("nacos.core.auth.enabled")},
     {SIZE("max-store-size", store_bytes_max), "a checkpoint file of this size counts as a full disk", MIB, 16 * TIB},
+
+    {"Authentication", SWITCH("auth", api.guards.clients),
+     .help = "SDKs must log in; turns on the next two as well, unless they are set", NACOS("nacos.core.auth.enabled")},
+    {SWITCH("auth-admin", api.guards.admin), .help = "operators' routes need a login",
+     NACOS("nacos.core.auth.admin.enabled")},
+    {SWITCH("auth-console", api.guards.console), .help = "the console's routes need a login",
+     NACOS("nacos.core.auth.console.enabled")},
+    {NUMBER("token-seconds", node.auth.token_ttl_s), "how long a token is valid", 1, 365 * 24 * 3600,
+     NACOS("nacos.core.auth.plugin.nacos.token.expire.seconds", "nacos.core.auth.default.token.expire.seconds")},
+    {NUMBER("bcrypt-cost", node.auth.bcrypt_cost), "of new passwords; each step doubles the work of a first login",
+     NACRE_PASSWORD_COST_MIN, NACRE_PASSWORD_COST_MAX},
 
     {"Cluster", TEXT("cluster", cluster, "HOST:PORT,..."), .help = "the first members, by main port",
      NACOS("nacos.member.list")},

@@ -110,12 +110,7 @@ TEST(the_variable_that_kubernetes_injects_is_no_port)
 
 TEST(what_would_give_an_open_or_empty_server_stops_the_start)
 {
-    assert_refused(flags("--auth"), "--auth asks for authentication");
-    assert_refused(file("nacos.core.auth.enabled = TRUE "), "line 1: nacos.core.auth.enabled asks for authentication");
     assert_refused(file("nacos.core.auth.enabled=ture"), "is not true or false");
-    assert_refused(
-        (invocation){"--config FILE", "NACOS_AUTH_ENABLE=true", "nacos.core.auth.enabled=${NACOS_AUTH_ENABLE:false}"},
-        "asks for authentication");
     assert_refused(file("nacos.remote.server.rpc.tls.enableTls=true"), "asks for TLS");
     assert_refused(file("nacos.remote.server.rpc.tls.enable-tls=yes"), "asks for TLS");
     assert_refused(file("spring.sql.init.platform=mysql"), "keeps the data in mysql");
@@ -125,15 +120,42 @@ TEST(what_would_give_an_open_or_empty_server_stops_the_start)
                  "auth", "false");
 }
 
+TEST(auth_turns_on_the_other_switches_unless_they_are_set_as_strongly)
+{
+    assert_value(flags("--auth"), "auth-admin", "true");
+    assert_value(flags("--auth --auth-console=false"), "auth-console", "false");
+    assert_value(flags("--auth-admin"), "auth", "false");
+    assert_value(file("nacos.core.auth.enabled = TRUE "), "auth-console", "true");
+    assert_value(file("nacos.core.auth.enabled=true\nnacos.core.auth.admin.enabled=false"), "auth-admin", "false");
+    assert_value((invocation){"--auth --config FILE", "", "nacos.core.auth.admin.enabled=false"}, "auth-admin", "true");
+    assert_value(
+        (invocation){"--config FILE", "NACOS_AUTH_ENABLE=true", "nacos.core.auth.enabled=${NACOS_AUTH_ENABLE:false}"},
+        "auth", "true");
+}
+
+#define GUARDED "nacos.core.auth.admin.enabled=true\nnacos.core.auth."
+#define SAMPLE "SecretKey012345678901234567890123456789012345678901234567890123456789"
+
+TEST(published_samples_stop_the_start_only_with_authentication_on)
+{
+    assert_value(file("nacos.core.auth.plugin.nacos.token.secret.key=" SAMPLE), "auth", "false");
+    assert_refused(file(GUARDED "plugin.nacos.token.secret.key=" SAMPLE), "is a sample");
+    assert_refused(file(GUARDED "default.token.secret.key=U2VjcmV0S2V5MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2"),
+                   "is a sample");
+    assert_refused(file(GUARDED "plugin.nacos.token.secret.key=VGhpc0lzTXlDdXN0b21TZWNyZXRLZXkwMTIzNDU2Nzg="),
+                   "is a sample");
+    assert_refused(file(GUARDED "plugin.nacos.token.secret.key=c2hvcnQ="), "is not 32 or more bytes");
+    assert_refused(file(GUARDED "server.identity.value=security"), "is a sample");
+    assert_refused(file(GUARDED "system.type=ldap"), "asks for ldap");
+}
+
 TEST(other_keys_are_listed_once_without_their_values)
 {
     loaded result = load(file("db.password=hunter2\nserver.port=1\nnacos.core.auth.admin.enabled=true\n"
                               "a.b=${UNSET}\ndb.password=x"));
     assert_ok(result.status);
-    assert_int_equal(result.settings.notes.count, 2);
-    assert_int_equal(result.settings.notes.items[0].level, NACRE_WARN);
-    assert_contains(result.settings.notes.items[0].text, "line 3: nacos.core.auth.admin.enabled has no effect");
-    assert_true(nacre_str_ends_with(result.settings.notes.items[1].text, NACRE_STR("to Nacre: db.password, a.b")));
+    assert_int_equal(result.settings.notes.count, 1);
+    assert_true(nacre_str_ends_with(result.settings.notes.items[0].text, NACRE_STR("to Nacre: db.password, a.b")));
     unload(&result);
 }
 
@@ -198,6 +220,8 @@ int main(void)
         cmocka_unit_test(a_flag_needs_its_value),
         cmocka_unit_test(the_variable_that_kubernetes_injects_is_no_port),
         cmocka_unit_test(what_would_give_an_open_or_empty_server_stops_the_start),
+        cmocka_unit_test(auth_turns_on_the_other_switches_unless_they_are_set_as_strongly),
+        cmocka_unit_test(published_samples_stop_the_start_only_with_authentication_on),
         cmocka_unit_test(other_keys_are_listed_once_without_their_values),
         cmocka_unit_test(nacoss_three_keys_make_the_address_servers_url),
         cmocka_unit_test(every_default_is_a_valid_value),

@@ -177,7 +177,8 @@ server.port = {port}\r
 db.pool.config.maximumPoolSize=20\r
 nacos.core.auth.enabled=false\r
 nacos.core.auth.admin.enabled=true\r
-nacos.core.auth.plugin.nacos.token.secret.key=not-for-the-log\r
+nacos.core.auth.plugin.nacos.token.secret.key=\r
+db.password=not-for-the-log\r
 nacos.security.ignore.urls=/,\\\r
     /**/*.css\r
 """
@@ -193,7 +194,7 @@ def test_a_nacos_properties_file_is_honoured_and_its_other_keys_are_listed_once(
     assert server.get("/v1/console/health/liveness").status_code == 404
     assert (server.home / "elsewhere/identity").exists()
     assert server.log.count("db.pool.config.maximumPoolSize") == 1 and "not-for-the-log" not in server.log
-    assert re.search(r"warn .*nacos.core.auth.admin.enabled", server.log)
+    assert server.get("/../registry/v3/admin/cs/config/list").status_code == 403
 
 
 @pytest.mark.parametrize(
@@ -201,7 +202,6 @@ def test_a_nacos_properties_file_is_honoured_and_its_other_keys_are_listed_once(
     [
         (["serve", "--prot", "1"], "did you mean --port?"),
         (["serve", "--port", "99999"], "is not between 1 and 64534"),
-        (["serve", "--auth"], "authentication"),
         (["serve", "--config", "mysql.properties"], "mysql.properties line 1: spring.sql.init.platform"),
         (["serve", "--cluster", "127.0.0.1:1,127.0.0.2:1"], "cannot tell which member"),
         (["sevre"], "did you mean nacre serve?"),

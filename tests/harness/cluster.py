@@ -40,6 +40,20 @@ class Cluster:
             await_writable(member)
         return self
 
+    def start_guarded(self, password: str) -> "Cluster":
+        """The same with authentication on, and makes the first administrator, as whom the members are then asked."""
+        for member in self.members:
+            member.flags += ["--auth", "--bcrypt-cost", 4]
+        self.launch()
+        first, deadline = self.members[0].await_ready(), time.monotonic() + PATIENCE_S
+        while not (reply := first.post("/v1/auth/users/admin", data={"password": password})).ok:
+            assert time.monotonic() < deadline, reply.text
+            time.sleep(0.05)
+        token = first.post("/v1/auth/login", data={"username": "nacos", "password": password}).json()["accessToken"]
+        for member in self.members:
+            member.token = token
+        return self.start()
+
     def leader(self) -> Server:
         """Waits until the running members agree on one."""
         deadline = time.monotonic() + PATIENCE_S

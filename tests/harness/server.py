@@ -39,6 +39,7 @@ class Server:
         self.flags = list(flags)
         self.env: dict[str, str] = {}
         self.prefix: list[str] = []
+        self.token = ""  # if set, every request and `status` bring it
         self.process: subprocess.Popen[bytes] | None = None
         self._log_path = home / "server.log"
         self._log_start = 0
@@ -150,6 +151,7 @@ class Server:
         options.setdefault("timeout", PATIENCE_S)
         with requests.Session() as session:
             session.trust_env = False
+            session.headers.update({"accessToken": self.token} if self.token else {})
             return session.request(method, f"http://{self.address}/nacos{path}", **options)
 
     def get(self, path: str, **options: Any) -> requests.Response:
@@ -166,7 +168,9 @@ class Server:
 
     def status(self) -> Any:
         """What `nacre cluster status --json` says of this member."""
-        result = run_nacre(self.binary, "cluster", "status", "--json", "--server", self.address)
+        result = run_nacre(
+            self.binary, "cluster", "status", "--json", "--server", self.address, env={"NACRE_TOKEN": self.token}
+        )
         assert result.stdout, result.stderr
         return json.loads(result.stdout)
 

@@ -107,9 +107,11 @@ run_pytest() {
     pytest -q -n "$(($(nproc) * 2))" --dist worksteal "$@"
 }
 
-# conformance BINARY MEMBERS MARKERS
+# conformance BINARY MEMBERS MARKERS: the marker auth, by itself, turns authentication on.
 # Eight clients must not starve the server, which fails a write that has taken 2.5 s.
 conformance() {
-    tests/scripts/with_servers.py --binary "$1" --members "$2" -- \
+    local guard=()
+    [[ $3 != auth ]] || guard=(--admin-password 'Conformance-Admin-1') # which the cases log in with
+    tests/scripts/with_servers.py --binary "$1" --members "$2" "${guard[@]}" -- \
         nice pytest -q -n 8 tests/conformance --server '{follower}' -m "$3"
 }

@@ -44,6 +44,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=ROOT / "build/bin/nacre")
     parser.add_argument("--members", type=int, default=1)
+    parser.add_argument("--admin-password", help="turns authentication on, and makes the user nacos")
     parser.add_argument("command", nargs="+")
     options = parser.parse_args()
 
@@ -52,7 +53,7 @@ def main() -> int:
         reserve_port() as port,
         contextlib.closing(Cluster(options.binary.resolve(), Path(home), port, options.members)) as cluster,
     ):
-        cluster.start()
+        cluster.start_guarded(options.admin_password) if options.admin_password else cluster.start()
         words = {
             "{servers}": cluster.addresses,
             "{follower}": (cluster.followers() if options.members > 1 else cluster.members)[0].address,

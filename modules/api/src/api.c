@@ -107,6 +107,7 @@ nacre_api *nacre_api_new(const nacre_env *env, const nacre_net *net, nacre_node 
     api->node = node;
     api->context_path = nacre_str_clone(options->context_path);
     api->allowed_origins = nacre_str_clone(options->allowed_origins);
+    api->guards = options->guards;
     api->prometheus_discovery = options->prometheus_discovery;
     api->server = nacre_http_server_new(env, net, &options->limits, &http_events, api);
     /* Left to itself, jansson would seed its tables from the system. Only the first call in a process counts. */

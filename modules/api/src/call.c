@@ -35,17 +35,36 @@ void nacre_call_free(nacre_call *call)
     nacre_arena_free(&arena);
 }
 
+static void on_login_checked(nacre_request *request, const nacre_reply *reply)
+{
+    nacre_call *call = NACRE_OWNER(request, nacre_call, request);
+    if (reply->status != NACRE_OK) {
+        call->refusal_code = 0;
+        call->unreadable = false;
+    }
+    call->answer(request, reply->status != NACRE_OK
+                              ? reply
+                              : &(nacre_reply){.status = call->refusal, .message = call->refusal_message});
+}
+
 void nacre_call_run(nacre_call *call, nacre_permission permission)
 {
     if (permission == NACRE_PERMIT_NOBODY) {
         nacre_call_refuse(call, NACRE_DENIED, 0, "no permission is defined for this request");
     }
+    nacre_guard_apply(call, permission);
     call->headers = NULL;
     call->header_count = 0;
     call->body = (nacre_str){0};
     if (call->refusal != NACRE_OK || call->request.operation == NULL) {
-        call->request.reply(&call->request, &(nacre_reply){.status = call->refusal, .message = call->refusal_message});
-        return;
+        call->answer = call->request.reply;
+        if (call->request.credentials == NULL) {
+            on_login_checked(&call->request, &(nacre_reply){0});
+            return;
+        }
+        /* A stranger is told to log in, and nothing about the request. */
+        call->request.operation = &nacre_op_auth_check;
+        call->request.reply = on_login_checked;
     }
     nacre_http_tag(call->api->server, call->exchange, call);
     nacre_node_submit(call->api->node, &call->request);

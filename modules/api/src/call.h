@@ -11,18 +11,6 @@
 #include <nacre/arena.h>
 #include <nacre/buf.h>
 
-/* Who may run a row, once authentication is on. A row that names none is refused. */
-typedef enum nacre_permission {
-    NACRE_PERMIT_NOBODY,
-    NACRE_PERMIT_ANYONE,
-    NACRE_PERMIT_CONFIG_READ,
-    NACRE_PERMIT_CONFIG_WRITE,
-    NACRE_PERMIT_NAMING_READ,
-    NACRE_PERMIT_NAMING_WRITE,
-    NACRE_PERMIT_LOCK,
-    NACRE_PERMIT_ADMIN,
-} nacre_permission;
-
 typedef struct nacre_call {
     nacre_request request; /* for the decoder to fill; it may also choose another `operation` than the row's */
     nacre_api *api;
@@ -51,6 +39,7 @@ typedef struct nacre_call {
     size_t param_capacity;
     struct nacre_document *documents;
     nacre_str origin;
+    void (*answer)(nacre_request *request, const nacre_reply *reply); /* while the request only checks a login */
     nacre_link link;
 } nacre_call;
 
@@ -95,6 +84,15 @@ nacre_call *nacre_call_new(struct nacre_api_connection *connection, nacre_exchan
 
 /* Runs a decoded call, or answers with its refusal; `call->request.reply` must free the call. */
 void nacre_call_run(nacre_call *call, nacre_permission permission);
+
+/* Whether any kind of route needs a login. */
+bool nacre_guard_is_on(const nacre_api *api);
+
+/* Gives the request the caller's credentials, if its row is of a kind that needs a login. */
+void nacre_guard_apply(nacre_call *call, nacre_permission permission);
+
+/* Gives it some in any case, with only a name and a password. */
+nacre_credentials *nacre_guard_credentials(nacre_call *call, nacre_permission permission);
 
 /* Cancels the request if it waits. */
 void nacre_call_free(nacre_call *call);

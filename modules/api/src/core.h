@@ -21,6 +21,7 @@ struct nacre_api {
     nacre_http_server *server;
     nacre_str context_path;
     nacre_str allowed_origins;
+    nacre_api_guards guards;
     bool prometheus_discovery;
 
     nacre_map paths; /* of nacre_path_routes */

@@ -54,6 +54,9 @@ typedef struct nacre_route {
 void nacre_encode_true(nacre_call *call, const nacre_reply *reply, nacre_response *response);
 void nacre_encode_ok(nacre_call *call, const nacre_reply *reply, nacre_response *response);
 
+/* Nacos answers 200, with the code 409, where the first administrator is in the way. */
+bool nacre_explain_account_conflict(nacre_call *call, const nacre_reply *reply, nacre_response *response);
+
 /* Each table ends with an empty row, and the list of them with NULL. */
 extern const nacre_route *const nacre_route_tables[];
 

@@ -8,6 +8,7 @@ extern const nacre_route nacre_admin_routes[];
 extern const nacre_route nacre_log_routes[];
 extern const nacre_route nacre_openapi_routes[];
 extern const nacre_route nacre_login_routes[];
+extern const nacre_route nacre_account_routes[];
 extern const nacre_route nacre_config_routes[];
 extern const nacre_route nacre_config_catalog_routes[];
 extern const nacre_route nacre_history_routes[];
@@ -32,6 +33,7 @@ const nacre_route *const nacre_route_tables[] = {
     nacre_log_routes,             // the log level
     nacre_openapi_routes,         // the description of all these
     nacre_login_routes,           // tokens
+    nacre_account_routes,         // users, roles and permissions
     nacre_config_routes,          // publishing, reading and removing configs
     nacre_config_catalog_routes,  // details, searches and capacity
     nacre_history_routes,         // configs' history

@@ -28,30 +28,39 @@ nacre_str nacre_admin_proof(nacre_arena *arena, nacre_str secret, const nacre_op
     return nacre_arena_printf(arena, "%llu:%.*s", seconds, (int)sizeof hex, hex);
 }
 
-static nacre_status check_proof(nacre_node *node, nacre_request *request, nacre_error *error)
+nacre_proof_verdict nacre_proof_check(const nacre_node *node, nacre_str secret, const nacre_operation *operation,
+                                      nacre_str subject, nacre_str proof)
 {
-    if (node->secret.size == 0) {
-        return NACRE_OK;
-    }
-    nacre_str proof = request->admin.proof;
     nacre_str time;
     nacre_str unused;
     uint64_t seconds = 0;
     if (!nacre_str_cut(proof, NACRE_STR(":"), &time, &unused) || !nacre_str_to_u64(time, &seconds)) {
-        return nacre_fail(error, NACRE_DENIED,
-                          "this needs the cluster secret; pass --cluster-secret-file to nacre cluster");
+        return NACRE_PROOF_ABSENT;
     }
     uint64_t now = nacre_loop_wall_ms(node->loop) / 1000;
     if (NACRE_MAX(now, seconds) - NACRE_MIN(now, seconds) > PROOF_VALID_SECONDS) {
-        return nacre_fail(error, NACRE_DENIED,
-                          "the proof of the cluster secret is over five minutes off this member's clock");
+        return NACRE_PROOF_LATE;
     }
     nacre_arena arena = {0};
-    nacre_str right =
-        nacre_admin_proof(&arena, node->secret, request->operation, request->admin.member, seconds * 1000);
+    nacre_str right = nacre_admin_proof(&arena, secret, operation, subject, seconds * 1000);
     bool holds = proof.size == right.size && memeql_sec(proof.data, right.data, right.size);
     nacre_arena_free(&arena);
-    return holds ? NACRE_OK : nacre_fail(error, NACRE_DENIED, "the cluster secret is not the one that this member has");
+    return holds ? NACRE_PROOF_HOLDS : NACRE_PROOF_WRONG;
+}
+
+static nacre_status check_proof(nacre_node *node, nacre_request *request, nacre_error *error)
+{
+    static const char *const refusals[] = {
+        [NACRE_PROOF_ABSENT] = "this needs the cluster secret; pass --cluster-secret-file to nacre cluster",
+        [NACRE_PROOF_LATE] = "the proof of the cluster secret is over five minutes off this member's clock",
+        [NACRE_PROOF_WRONG] = "the cluster secret is not the one that this member has",
+    };
+    if (node->secret.size == 0) {
+        return NACRE_OK;
+    }
+    nacre_proof_verdict verdict =
+        nacre_proof_check(node, node->secret, request->operation, request->admin.member, request->admin.proof);
+    return verdict == NACRE_PROOF_HOLDS ? NACRE_OK : nacre_fail(error, NACRE_DENIED, "%s", refusals[verdict]);
 }
 
 static bool has_id(const nacre_member *member, nacre_str text)

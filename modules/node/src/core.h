@@ -9,6 +9,7 @@
 
 #include "feeds.h"
 #include "requests.h"
+#include "rights.h"
 #include "sessions.h"
 #include "wire.h"
 
@@ -18,7 +19,8 @@ enum {
     NACRE_MACHINE_NAMESPACE = 2,
     NACRE_MACHINE_NAMING = 3,
     NACRE_MACHINE_LOCK = 4,
-    NACRE_MACHINE_SWITCH = 5
+    NACRE_MACHINE_SWITCH = 5,
+    NACRE_MACHINE_AUTH = 6
 };
 
 /* Part of the peer protocol: never renumber. */
@@ -38,6 +40,8 @@ typedef struct nacre_part {
     void (*start)(nacre_node *node);
     /* nacre_cluster_inspect() has something new. */
     void (*changed)(nacre_node *node);
+    /* Somebody may have gained or lost a permission. */
+    void (*rights_changed)(nacre_node *node);
     /* A part that holds up the start calls nacre_node_review() when it no longer does. */
     bool (*ready)(const nacre_node *node);
     /* The node begins to drain; its clients are asked to move next. It serves on until the cluster has stopped. */
@@ -70,6 +74,7 @@ struct nacre_node {
     struct nacre_configs *configs;
     struct nacre_namespaces *namespaces;
     struct nacre_locks *locks;
+    struct nacre_accounts *accounts;
     struct nacre_naming *naming;
 
     nacre_requests requests;
@@ -91,6 +96,19 @@ void nacre_node_add_machine(nacre_node *node, const nacre_machine *machine);
 
 /* Looks again, at the end of the turn, at whether the node is ready or has drained. */
 void nacre_node_review(nacre_node *node);
+
+void nacre_node_rights_changed(nacre_node *node);
+
+typedef enum nacre_proof_verdict {
+    NACRE_PROOF_HOLDS,
+    NACRE_PROOF_ABSENT,
+    NACRE_PROOF_LATE,
+    NACRE_PROOF_WRONG,
+} nacre_proof_verdict;
+
+/* Judges what nacre_admin_proof() made. */
+nacre_proof_verdict nacre_proof_check(const nacre_node *node, nacre_str secret, const nacre_operation *operation,
+                                      nacre_str subject, nacre_str proof);
 
 /* NULL if no part has that channel. */
 const nacre_part *nacre_node_part_on(uint32_t channel);

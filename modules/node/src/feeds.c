@@ -2,7 +2,8 @@
 
 /* A change with a large audience goes out over several turns, so that it cannot delay a heartbeat. */
 enum {
-    PUSHES_PER_TURN_MAX = 256
+    PUSHES_PER_TURN_MAX = 256,
+    FORBIDDEN_REVIEW_MS = 1000,
 };
 
 void nacre_feeds_wake(nacre_session_state *session)
@@ -81,6 +82,10 @@ void nacre_feed_close(nacre_feed *feed)
 
 static void send_push(nacre_node *node, nacre_session_state *session, nacre_feed *feed)
 {
+    if (feed->kind->permits != NULL && !feed->kind->permits(feed)) {
+        nacre_timer_start(node->loop, &feed->timer, FORBIDDEN_REVIEW_MS);
+        return;
+    }
     nacre_push push = {0};
     feed->dirty = false;
     if (!feed->kind->compose(node, feed, &push)) {

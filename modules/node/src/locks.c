@@ -196,5 +196,12 @@ static void run_release(nacre_node *node, nacre_request *request)
     propose(node, request, NACRE__LOCK__ENTRY__ACTION_RELEASE, request->lock.key, 0);
 }
 
-const nacre_operation nacre_op_lock_acquire = {.name = "lock.acquire", .check = check_key, .run = run_acquire};
-const nacre_operation nacre_op_lock_release = {.name = "lock.release", .check = check_key, .run = run_release};
+static bool permits(const nacre_node *node, const nacre_request *request)
+{
+    return nacre_may(node, request, NACRE_STR(""), NACRE_STR("DEFAULT_GROUP"), request->lock.key);
+}
+
+const nacre_operation nacre_op_lock_acquire = {
+    .name = "lock.acquire", .check = check_key, .permits = permits, .run = run_acquire};
+const nacre_operation nacre_op_lock_release = {
+    .name = "lock.release", .check = check_key, .permits = permits, .run = run_release};

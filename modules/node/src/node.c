@@ -23,6 +23,7 @@ nacre_node_options nacre_node_defaults(void)
             },
         .config = nacre_config_default_settings(),
         .naming = nacre_naming_default_settings(),
+        .auth = {.token_ttl_s = 18000, .bcrypt_cost = 10},
     };
 }
 
@@ -86,6 +87,11 @@ static void on_changed(void *context)
     EACH_PART(changed, node)
     nacre_sessions_on_cluster_change(node);
     nacre_node_review(node);
+}
+
+void nacre_node_rights_changed(nacre_node *node)
+{
+    EACH_PART(rights_changed, node)
 }
 
 static void on_stopped(void *context, const nacre_error *error)

@@ -26,10 +26,19 @@ nacre_request *nacre_request_waiting(const nacre_node *node, uint64_t ticket)
     return row != NULL ? row->request : NULL;
 }
 
+static void resume_row(nacre_waiting *row)
+{
+    nacre_resume *resume = row->resume;
+    row->resume = NULL;
+    resume(row->node, row->request);
+}
+
 static void expire(nacre_waiting *row)
 {
     nacre_request *request = row->request;
-    if (row->inquiry != NULL) {
+    if (row->resume != NULL) {
+        resume_row(row);
+    } else if (row->inquiry != NULL) {
         nacre_inquiry_finish(row);
     } else if (row->proposed) {
         nacre_request_fail(row->node, request, NACRE_UNKNOWN,
@@ -59,6 +68,26 @@ uint64_t nacre_request_hold(nacre_node *node, nacre_request *request, uint64_t t
     return request->node.ticket;
 }
 
+void nacre_request_pause(nacre_node *node, nacre_request *request, uint64_t timeout_ms, nacre_resume *resume)
+{
+    find_row(node, nacre_request_hold(node, request, timeout_ms))->resume = resume;
+}
+
+static void end_refresh(nacre_waiting *row, nacre_freshness freshness)
+{
+    row->request->node.refresh = freshness == NACRE_READ_FAILED ? NACRE_REFRESH_FAILED : NACRE_REFRESH_DONE;
+    resume_row(row);
+}
+
+void nacre_request_refresh(nacre_node *node, nacre_request *request, nacre_resume *resume)
+{
+    nacre_request_pause(node, request, NACRE_NEVER, resume);
+    nacre_freshness freshness = nacre_cluster_read(node->cluster, request->node.ticket);
+    if (freshness != NACRE_READ_WAITING) {
+        end_refresh(find_row(node, request->node.ticket), freshness);
+    }
+}
+
 /* Takes the request out of the table, and returns the state that its operation has yet to release. */
 static void *detach(nacre_node *node, nacre_request *request)
 {
@@ -69,9 +98,11 @@ static void *detach(nacre_node *node, nacre_request *request)
         free(row);
     }
     void *state = request->node.state;
-    request->node.ticket = 0;
-    request->node.stale = false;
-    request->node.state = NULL;
+    if (request->node.user_id != 0) {
+        nacre_str_free(request->user);
+        request->user = (nacre_str){0};
+    }
+    memset(&request->node, 0, sizeof request->node);
     return state;
 }
 
@@ -81,6 +112,9 @@ void nacre_request_reply(nacre_node *node, nacre_request *request, const nacre_r
     marked.stale |= request->node.stale;
     if (marked.stale && marked.status == NACRE_NOT_FOUND) {
         marked = (nacre_reply){.status = NACRE_UNAVAILABLE, .message = nacre_str_of(cut_off_message)};
+    }
+    if (request->node.rights_revision != 0) {
+        nacre_gate_reconsider(node, request, &marked);
     }
     const nacre_operation *operation = request->operation;
     void *state = detach(node, request);
@@ -120,37 +154,54 @@ static void run_read(nacre_node *node, nacre_request *request, nacre_freshness f
     request->operation->run(node, request);
 }
 
+static bool reads(const nacre_request *request)
+{
+    return request->operation->access == NACRE_ACCESS_READ || request->operation->access == NACRE_ACCESS_TRY_READ;
+}
+
+void nacre_request_start(nacre_node *node, nacre_request *request)
+{
+    if (!reads(request)) {
+        request->operation->run(node, request);
+        return;
+    }
+    nacre_freshness freshness = nacre_cluster_read(node->cluster, nacre_request_hold(node, request, NACRE_NEVER));
+    if (freshness != NACRE_READ_WAITING) {
+        run_read(node, request, freshness);
+    }
+}
+
+void nacre_request_validate(nacre_node *node, nacre_request *request)
+{
+    nacre_error error;
+    nacre_status status =
+        request->operation->check != NULL ? request->operation->check(node, request, &error) : NACRE_OK;
+    if (status != NACRE_OK) {
+        nacre_request_fail(node, request, status, "%s", error.message);
+    } else if (request->credentials != NULL) {
+        nacre_gate_authorize(node, request);
+    } else {
+        nacre_request_start(node, request);
+    }
+}
+
 void nacre_node_submit(nacre_node *node, nacre_request *request)
 {
     NACRE_ASSERT(request->node.ticket == 0 && request->node.state == NULL);
-    const nacre_operation *operation = request->operation;
     nacre_session_state *session = nacre_session_find(node, request->session);
     if (session != NULL) {
         nacre_session_heard(session);
     }
-
-    bool reads = operation->access == NACRE_ACCESS_READ || operation->access == NACRE_ACCESS_TRY_READ;
-    nacre_error error;
-    nacre_status status = NACRE_OK;
-    if (!node->serving && operation->access != NACRE_ACCESS_ALWAYS) {
-        status =
-            nacre_fail(&error, NACRE_UNAVAILABLE, "not applied: this member is %s; try again, or ask another member",
-                       node->stopping ? "stopping" : "starting");
-    } else if (reads && node->requests.waiting.count >= WAITING_MAX) {
-        status = nacre_fail(&error, NACRE_BUSY, "%d requests are waiting already; try again", WAITING_MAX);
-    } else if (operation->check != NULL) {
-        status = operation->check(node, request, &error);
-    }
-
-    if (status != NACRE_OK) {
-        nacre_request_fail(node, request, status, "%s", error.message);
-    } else if (reads) {
-        nacre_freshness freshness = nacre_cluster_read(node->cluster, nacre_request_hold(node, request, NACRE_NEVER));
-        if (freshness != NACRE_READ_WAITING) {
-            run_read(node, request, freshness);
-        }
+    if (!node->serving && request->operation->access != NACRE_ACCESS_ALWAYS) {
+        nacre_request_fail(node, request, NACRE_UNAVAILABLE,
+                           "not applied: this member is %s; try again, or ask another member",
+                           node->stopping ? "stopping" : "starting");
+    } else if (reads(request) && node->requests.waiting.count >= WAITING_MAX) {
+        nacre_request_fail(node, request, NACRE_BUSY, "%d requests are waiting already; try again", WAITING_MAX);
+    } else if (request->credentials != NULL) {
+        nacre_gate_identify(node, request);
     } else {
-        operation->run(node, request);
+        nacre_request_validate(node, request);
     }
 }
 
@@ -197,9 +248,11 @@ void nacre_requests_on_outcome(void *context, uint64_t token, const nacre_error 
 
 void nacre_requests_on_read(void *context, uint64_t token, nacre_freshness freshness)
 {
-    nacre_request *request = nacre_request_waiting(context, token);
-    if (request != NULL) {
-        run_read(context, request, freshness);
+    nacre_waiting *row = find_row(context, token);
+    if (row != NULL && row->resume != NULL) {
+        end_refresh(row, freshness);
+    } else if (row != NULL) {
+        run_read(context, row->request, freshness);
     }
 }
 

@@ -19,6 +19,8 @@ typedef struct nacre_answer {
     nacre_str body;
 } nacre_answer;
 
+typedef bool nacre_permits(const nacre_node *node, const nacre_request *request);
+
 /* `run`, `scanned`, `answered` and `expired` each either reply, or leave the request waiting on something else.
  * Only `name` and `run` are required. */
 struct nacre_operation {
@@ -26,6 +28,8 @@ struct nacre_operation {
     nacre_access access;
     /* Validates, before any waiting. It may put the request's fields into canonical form. */
     nacre_status (*check)(nacre_node *node, nacre_request *request, nacre_error *error);
+    /* Whether the user's grants cover a checked request: see rights.h. Without it, they must cover everything. */
+    nacre_permits *permits;
     void (*run)(nacre_node *node, nacre_request *request);
     /* A nacre_request_scan() succeeded. */
     void (*scanned)(nacre_node *node, nacre_request *request, const nacre_scan_result *result);
@@ -68,6 +72,23 @@ nacre_request *nacre_request_waiting(const nacre_node *node, uint64_t ticket);
 
 /* The rest is for the core. */
 
+typedef void nacre_resume(nacre_node *node, nacre_request *request);
+
+/* Values of a request's `node.refresh`. */
+enum {
+    NACRE_REFRESH_NONE,
+    NACRE_REFRESH_DONE, /* the machines are current, or as current as a member that is cut off can make them */
+    NACRE_REFRESH_FAILED,
+};
+
+/* Waits that are not the operation's: `resume` follows after a time, or after catching up with the leader. */
+void nacre_request_pause(nacre_node *node, nacre_request *request, uint64_t timeout_ms, nacre_resume *resume);
+void nacre_request_refresh(nacre_node *node, nacre_request *request, nacre_resume *resume);
+
+/* The steps of nacre_node_submit(), between which the gate has its say. */
+void nacre_request_validate(nacre_node *node, nacre_request *request);
+void nacre_request_start(nacre_node *node, nacre_request *request);
+
 typedef struct nacre_requests {
     nacre_slots waiting;
     nacre_slots inquiries;
@@ -78,6 +99,7 @@ typedef struct nacre_waiting {
     nacre_request *request;
     nacre_timer deadline;
     bool proposed;
+    nacre_resume *resume;
     struct nacre_inquiry *inquiry;
 } nacre_waiting;
 

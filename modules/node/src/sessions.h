@@ -6,6 +6,10 @@
 
 #include "feeds.h"
 
+enum {
+    NACRE_SESSION_READERS_MAX = 4
+};
+
 struct nacre_session_state {
     nacre_node *node;
     nacre_session handle;
@@ -23,7 +27,8 @@ struct nacre_session_state {
     bool spoke; /* Java installs its push handlers only after the handshake, so pushes wait for its first request */
     bool congested;
     bool probed;
-    uint64_t stays_until_ms; /* being cut off is no reason to move it before then */
+    uint64_t readers[NACRE_SESSION_READERS_MAX]; /* the last users to read over it, whose rights its pushes follow */
+    uint64_t stays_until_ms;                     /* being cut off is no reason to move it before then */
     nacre_timer silence;
     nacre_feed probe;
     nacre_feed reset;

@@ -53,6 +53,10 @@ void nacre_watch_note(nacre_watch *watch, nacre_str name, bool exists)
     if (exists == (found != NULL && found->exists)) {
         return;
     }
+    nacre_want want = watch->kind->want_of(name);
+    if (!nacre_session_may(watch->feed.session, &want)) {
+        return;
+    }
     if (found == NULL && watch->match_count >= NACRE_WATCH_MATCHES_MAX) {
         watch->overflowed = true;
         return;

@@ -18,7 +18,8 @@ enum {
 
 typedef struct nacre_watch_kind {
     nacre_push_kind push;
-    const char *subjects; /* "configs" */
+    const char *subjects;                  /* "configs" */
+    nacre_want (*want_of)(nacre_str name); /* the client hears nothing of a name that it may not read */
     size_t batch_size;
     bool repeats_removals; /* one that was sent in a batch is sent again by itself */
 } nacre_watch_kind;

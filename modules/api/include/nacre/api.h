@@ -7,12 +7,20 @@
 
 typedef struct nacre_api nacre_api;
 
+/* Which kinds of request need a login: Nacos 3's three switches. */
+typedef struct nacre_api_guards {
+    bool clients; /* gRPC, and the HTTP routes that SDKs use */
+    bool admin;   /* operators' routes */
+    bool console;
+} nacre_api_guards;
+
 /* Everything is copied. */
 typedef struct nacre_api_options {
     nacre_str context_path;    /* "/nacos"; or empty */
     nacre_str allowed_origins; /* a comma list, or "*": the other sites whose pages may call the API */
     bool prometheus_discovery;
     nacre_http_limits limits;
+    nacre_api_guards guards;
 } nacre_api_options;
 
 nacre_api_options nacre_api_defaults(void);

@@ -95,8 +95,9 @@ static void decode_publish(nacre_call *call)
 
 static bool explain_publish(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
-    (void)call;
-    if (nacre_quota_code(reply) != 0) {
+    if (reply->status == NACRE_CONFLICT && nacre_param_present(call, "casMd5")) {
+        response->status = 409; /* only the header, which is all that Nacos reads, is bound to its 500 */
+    } else if (nacre_quota_code(reply) != 0) {
         response->status = 429;
         response->code = nacre_quota_code(reply);
     } else if (reply->status == NACRE_TOO_MANY) {

@@ -79,12 +79,12 @@ static void encode_targets(nacre_call *call, const nacre_reply *reply, nacre_res
     nacre_json_end_array(response->body);
 }
 
-#define TARGETS(path, params, permission) \
-    NACRE_NAMING_ROW("GET", path, params, decode_targets, search, permission, JSON, encode_targets, NULL)
+#define TARGETS(path, params) \
+    NACRE_NAMING_ROW("GET", path, params, decode_targets, search, NAMING_READ, JSON, encode_targets, NULL)
 
 const nacre_route nacre_prometheus_routes[] = {
-    TARGETS("/prometheus", "", ADMIN),
-    TARGETS("/prometheus/namespaceId/{namespaceId}", "namespaceId*", NAMING_READ),
-    TARGETS("/prometheus/namespaceId/{namespaceId}/service/{service}", "namespaceId* service*", NAMING_READ),
+    TARGETS("/prometheus", ""),
+    TARGETS("/prometheus/namespaceId/{namespaceId}", "namespaceId*"),
+    TARGETS("/prometheus/namespaceId/{namespaceId}/service/{service}", "namespaceId* service*"),
     {0},
 };

@@ -258,9 +258,9 @@ static void encode_selector_types(nacre_call *call, const nacre_reply *reply, na
     NACRE_NAMING_GET(path, NACRE_SERVICE_PARAMS, nacre_decode_service, get_service, shape, encode, explain)
 #define CLUSTER(path, shape) \
     NACRE_NAMING_WRITE("PUT", path, CLUSTER_PARAMS, decode_cluster, set_checker, shape, nacre_explain_service)
-#define CONSTANT(path, shape, encode)                                                             \
-    {                                                                                             \
-        "GET", path, NULL, "", NULL, NULL, NACRE_PERMIT_ANYONE, NACRE_SHAPE_##shape, encode, NULL \
+#define CONSTANT(path, shape, encode)                                                           \
+    {                                                                                           \
+        "GET", path, NULL, "", NULL, NULL, NACRE_PERMIT_USER, NACRE_SHAPE_##shape, encode, NULL \
     }
 
 const nacre_route nacre_service_routes[] = {

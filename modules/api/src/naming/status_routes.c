@@ -81,8 +81,8 @@ static void encode_responsible(nacre_call *call, const nacre_reply *reply, nacre
     nacre_json_end_object(response->body);
 }
 
-#define METRICS(path, shape) \
-    NACRE_NAMING_ROW("GET", path, "onlyStatus:bool", decode_metrics, count, ANYONE, shape, encode_metrics, NULL)
+#define METRICS(path, permission, shape) \
+    NACRE_NAMING_ROW("GET", path, "onlyStatus:bool", decode_metrics, count, permission, shape, encode_metrics, NULL)
 #define PUSHES(path)                                                                                                 \
     NACRE_NAMING_ROW("GET", path, "detail:bool reset:bool", decode_pushes, count_pushes, ADMIN, JSON, encode_pushes, \
                      NULL)
@@ -91,11 +91,11 @@ static void encode_responsible(nacre_call *call, const nacre_reply *reply, nacre
                      encode_responsible, NULL)
 
 const nacre_route nacre_naming_status_routes[] = {
-    METRICS("/v1/ns/operator/metrics", JSON),
-    METRICS("/v1/ns/ops/metrics", JSON),
-    METRICS("/v2/ns/operator/metrics", RES),
-    METRICS("/v2/ns/ops/metrics", RES),
-    METRICS("/v3/admin/ns/ops/metrics", RES),
+    METRICS("/v1/ns/operator/metrics", ANYONE, JSON),
+    METRICS("/v1/ns/ops/metrics", ANYONE, JSON),
+    METRICS("/v2/ns/operator/metrics", ANYONE, RES),
+    METRICS("/v2/ns/ops/metrics", ANYONE, RES),
+    METRICS("/v3/admin/ns/ops/metrics", USER, RES),
     NACRE_NAMING_ROW("GET", "/v1/ns/health/server", "", NULL, count, ANYONE, JSON, encode_greeting, NULL),
     PUSHES("/v1/ns/operator/push/state"),
     PUSHES("/v1/ns/ops/push/state"),

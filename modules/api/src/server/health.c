@@ -54,7 +54,7 @@ static void write_config_settings(const nacre_config_settings *settings, nacre_b
 
 static void encode_state(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
-    (void)call;
+    const nacre_api *api = call->api;
     const nacre_cluster_state *cluster = &reply->server.state.cluster;
     nacre_buf *out = response->body;
     nacre_json_object(out, NULL);
@@ -68,10 +68,11 @@ static void encode_state(nacre_call *call, const nacre_reply *reply, nacre_respo
             nacre_json_digits(out, "server_port", cluster->members[i].address.port);
         }
     }
-    nacre_json_text(out, "auth_enabled", "false");
+    nacre_json_text(out, "auth_enabled", nacre_guard_is_on(api) ? "true" : "false");
     nacre_json_text(out, "auth_system_type", "nacos");
-    nacre_json_text(out, "auth_admin_request", "false");
-    nacre_json_text(out, "login_page_enabled", "false");
+    nacre_json_text(out, "auth_admin_request",
+                    nacre_guard_is_on(api) && !nacre_node_has_admin(api->node) ? "true" : "false");
+    nacre_json_text(out, "login_page_enabled", api->guards.console ? "true" : "false");
     nacre_json_text(out, "console_ui_enabled", "false");
     write_config_settings(reply->server.state.config_settings, out);
     nacre_json_end_object(out);

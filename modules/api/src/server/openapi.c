@@ -100,6 +100,33 @@ static void write_parameters(nacre_buf *out, operation *merged)
     nacre_json_end_array(out);
 }
 
+static const char *const permission_names[] = {
+    [NACRE_PERMIT_NOBODY] = "nobody",
+    [NACRE_PERMIT_ANYONE] = "anyone",
+    [NACRE_PERMIT_USER] = "user",
+    [NACRE_PERMIT_CONFIG_READ] = "config:r",
+    [NACRE_PERMIT_CONFIG_WRITE] = "config:w",
+    [NACRE_PERMIT_NAMING_READ] = "naming:r",
+    [NACRE_PERMIT_NAMING_WRITE] = "naming:w",
+    [NACRE_PERMIT_LOCK] = "lock:w",
+    [NACRE_PERMIT_ADMIN] = "admin",
+};
+
+/* OpenAPI has one operation for a method and a path, where a parameter may choose among several rows. */
+static void write_rows(nacre_buf *out, const operation *merged)
+{
+    nacre_json_array(out, "x-nacre-rows");
+    for (size_t i = 0; i < merged->rows.count; i++) {
+        const nacre_route *row = merged->rows.items[i];
+        nacre_json_object(out, NULL);
+        nacre_json_str_or_null(out, "when", nacre_str_of(row->when));
+        nacre_json_str(out, "parameters", nacre_str_of(row->params));
+        nacre_json_text(out, "permission", permission_names[row->permission]);
+        nacre_json_end_object(out);
+    }
+    nacre_json_end_array(out);
+}
+
 static void write_operation(nacre_buf *out, const char *key, operation *merged)
 {
     static const char *const shapes[] = {
@@ -119,6 +146,7 @@ static void write_operation(nacre_buf *out, const char *key, operation *merged)
     nacre_json_object(out, key);
     nacre_json_str(out, "description", nacre_buf_str(&text));
     nacre_buf_free(&text);
+    write_rows(out, merged);
     write_parameters(out, merged);
     if (merged->takes_json || merged->takes_file) {
         nacre_json_object(out, "requestBody");
@@ -181,6 +209,11 @@ static void encode_description(nacre_call *call, const nacre_reply *reply, nacre
     nacre_json_str(out, "url", nacre_str_or(call->api->context_path, NACRE_STR("/")));
     nacre_json_end_object(out);
     nacre_json_end_array(out);
+    nacre_json_object(out, "x-nacre-grpc-permissions");
+    NACRE_MAP_EACH (const nacre_rpc, row, &call->api->rpcs) {
+        nacre_json_text(out, row->request, permission_names[row->permission]);
+    }
+    nacre_json_end_object(out);
     nacre_json_object(out, "paths");
     NACRE_MAP_EACH (const nacre_path_routes, routes, &call->api->paths) {
         write_path(out, routes);

@@ -13,6 +13,7 @@ typedef struct nacre_node_options {
     nacre_session_settings sessions;
     nacre_config_settings config;
     nacre_naming_settings naming;
+    nacre_auth_settings auth;
 } nacre_node_options;
 
 nacre_node_options nacre_node_defaults(void);

@@ -7,6 +7,13 @@ static nacre_status check_scope(nacre_node *node, nacre_request *request, nacre_
     return nacre_config_check_scope(&request->config.capacity->scope, error);
 }
 
+static bool permits(const nacre_node *node, const nacre_request *request)
+{
+    const nacre_config_scope *scope = &request->config.capacity->scope;
+    return nacre_may(node, request, scope->group.size > 0 ? NACRE_STR("") : nacre_config_space(scope->space),
+                     nacre_str_or(scope->group, NACRE_STR("*")), NACRE_STR("*"));
+}
+
 static void run_get(nacre_node *node, nacre_request *request)
 {
     const nacre_config_settings *settings = &node->configs->settings;
@@ -25,8 +32,11 @@ static void run_get(nacre_node *node, nacre_request *request)
                         &(nacre_reply){.config = {.capacity = &capacity, .cluster_quota = settings->cluster_quota}});
 }
 
-const nacre_operation nacre_op_config_capacity_get = {
-    .name = "config.capacity_get", .access = NACRE_ACCESS_READ, .check = check_scope, .run = run_get};
+const nacre_operation nacre_op_config_capacity_get = {.name = "config.capacity_get",
+                                                      .permits = permits,
+                                                      .access = NACRE_ACCESS_READ,
+                                                      .check = check_scope,
+                                                      .run = run_get};
 
 static void run_set(nacre_node *node, nacre_request *request)
 {

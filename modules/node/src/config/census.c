@@ -69,6 +69,21 @@ static nacre_status check(nacre_node *node, nacre_request *request, nacre_error 
     return nacre_config_check_space(request->config.value.key.space, error);
 }
 
+static bool permits(const nacre_node *node, const nacre_request *request)
+{
+    const nacre_config_request *asked = &request->config;
+    if (asked->listener_ip.size == 0) {
+        return nacre_config_permits_key(node, request);
+    }
+    return asked->all_spaces || nacre_may_some(node, request, nacre_config_space(asked->value.key.space));
+}
+
+static bool may_show(const nacre_node *node, const nacre_request *request, nacre_str subject)
+{
+    nacre_config_key key = nacre_config_key_of(subject);
+    return request->config.listener_ip.size == 0 || nacre_config_may(node, request, &key);
+}
+
 static void run(nacre_node *node, nacre_request *request)
 {
     const nacre_config_request *asked = &request->config;
@@ -98,7 +113,7 @@ static void on_answers(nacre_node *node, nacre_request *request, const nacre_ans
         for (size_t j = 0; answer != NULL && j < answer->n_listeners; j++) {
             nacre_config_listening one = {nacre_arena_copy(&texts, nacre_from_wire(answer->listeners[j]->subject)),
                                           nacre_arena_copy(&texts, nacre_from_wire(answer->listeners[j]->md5))};
-            if (nacre_map_put(&seen, one.subject, &seen) == NULL) {
+            if (may_show(node, request, one.subject) && nacre_map_put(&seen, one.subject, &seen) == NULL) {
                 NACRE_APPEND(&merged, one);
             }
         }
@@ -111,4 +126,4 @@ static void on_answers(nacre_node *node, nacre_request *request, const nacre_ans
 }
 
 const nacre_operation nacre_op_config_listeners = {
-    .name = "config.listeners", .check = check, .run = run, .answered = on_answers};
+    .name = "config.listeners", .permits = permits, .check = check, .run = run, .answered = on_answers};

@@ -92,4 +92,10 @@ void nacre_surveys_free(nacre_configs *configs);
 /* retention.c */
 void nacre_retention_start(nacre_node *node);
 
+/* permits.c */
+bool nacre_config_may(const nacre_node *node, const nacre_request *request, const nacre_config_key *key);
+nacre_want nacre_config_want_to_read(const nacre_config_key *key);
+nacre_permits nacre_config_permits_key, nacre_config_permits_space, nacre_config_permits_filter;
+nacre_permits nacre_config_permits_listens, nacre_config_permits_ids;
+
 #endif

@@ -25,19 +25,25 @@ static void gather(void *context, const nacre_config *config)
         METADATA_OVERHEAD_BYTES = 128
     };
     export_run *run = context;
+    const nacre_node *node = run->transfer.node;
+    if (!nacre_config_may(node, nacre_request_waiting(node, run->transfer.ticket), &config->key)) {
+        return;
+    }
     const nacre_archive_item *item = nacre_transfer_add(&run->transfer, config);
     run->size_bytes += METADATA_OVERHEAD_BYTES + item->group.size + item->data_id.size + item->content.size +
                        item->app_name.size + item->description.size + item->labels.size + item->data_key.size;
 }
 
-static nacre_status gather_ids(export_run *run, const nacre_config_request *asked, nacre_error *error)
+static nacre_status gather_ids(export_run *run, const nacre_request *request, nacre_error *error)
 {
+    const nacre_config_request *asked = &request->config;
     if (asked->id_count > NACRE_CONFIG_IDS_MAX) {
         return nacre_fail(error, NACRE_TOO_LARGE, "ids may list at most %d configs", NACRE_CONFIG_IDS_MAX);
     }
     for (size_t i = 0; i < asked->id_count; i++) {
         nacre_config config;
-        if (!nacre_config_store_by_id(run->transfer.node->configs->store, asked->ids[i], &config)) {
+        if (!nacre_config_store_by_id(run->transfer.node->configs->store, asked->ids[i], &config) ||
+            !nacre_config_may(run->transfer.node, request, &config.key)) {
             continue;
         }
         nacre_str name = nacre_arena_printf(&run->transfer.texts, "%.*s/%.*s", NACRE_SHOW(config.key.group),
@@ -74,7 +80,7 @@ static void run_slice(nacre_node *node, nacre_request *request)
         return;
     }
     nacre_error error;
-    if (gather_ids(run, asked, &error) != NACRE_OK) {
+    if (gather_ids(run, request, &error) != NACRE_OK) {
         nacre_request_fail(node, request, error.status, "%s", error.message);
         return;
     }
@@ -102,6 +108,7 @@ static nacre_status check(nacre_node *node, nacre_request *request, nacre_error 
 
 const nacre_operation nacre_op_config_export = {
     .name = "config.export",
+    .permits = nacre_config_permits_filter,
     .access = NACRE_ACCESS_READ,
     .check = check,
     .run = run_slice,

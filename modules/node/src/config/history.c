@@ -105,6 +105,7 @@ static void on_list(nacre_node *node, nacre_request *request, const nacre_scan_r
 
 const nacre_operation nacre_op_config_history_list = {
     .name = "config.history_list",
+    .permits = nacre_config_permits_key,
     .access = NACRE_ACCESS_READ,
     .check = check_list,
     .run = run_list,
@@ -196,6 +197,7 @@ static void on_compared(nacre_node *node, nacre_request *request, const nacre_sc
 
 const nacre_operation nacre_op_config_history_get = {
     .name = "config.history_get",
+    .permits = nacre_config_permits_key,
     .access = NACRE_ACCESS_READ,
     .check = nacre_config_check_request_key,
     .run = run_get,
@@ -205,6 +207,7 @@ const nacre_operation nacre_op_config_history_get = {
 
 const nacre_operation nacre_op_config_history_compare = {
     .name = "config.history_compare",
+    .permits = nacre_config_permits_key,
     .access = NACRE_ACCESS_READ,
     .check = nacre_config_check_request_key,
     .run = run_get,
@@ -214,6 +217,7 @@ const nacre_operation nacre_op_config_history_compare = {
 
 const nacre_operation nacre_op_config_history_latest = {
     .name = "config.history_latest",
+    .permits = nacre_config_permits_key,
     .access = NACRE_ACCESS_READ,
     .check = nacre_config_check_request_key,
     .run = run_latest,

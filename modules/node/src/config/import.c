@@ -234,13 +234,15 @@ static void run_clone(nacre_node *node, nacre_request *request)
     for (size_t i = 0; i < request->config.transfer->clone_count; i++) {
         const nacre_config_clone *clone = &request->config.transfer->clones[i];
         nacre_config source;
-        if (nacre_config_store_by_id(node->configs->store, clone->id, &source)) {
+        bool exists = nacre_config_store_by_id(node->configs->store, clone->id, &source);
+        nacre_want want = exists ? nacre_config_want_to_read(&source.key) : (nacre_want){0};
+        if (exists && nacre_user_may(node, request->node.user_id, &want)) {
             source.key.group = nacre_str_or(clone->group, source.key.group);
             source.key.data_id = nacre_str_or(clone->data_id, source.key.data_id);
             nacre_transfer_add(&run->transfer, &source);
         } else {
             add_unrecognized(run, nacre_arena_printf(&run->transfer.texts, "%llu", (unsigned long long)clone->id),
-                             "no config has this id");
+                             "no config that the caller may read has this id");
         }
     }
     nacre_transfer_submit(&run->transfer, sift, proceed);
@@ -257,6 +259,7 @@ static nacre_status check(nacre_node *node, nacre_request *request, nacre_error 
 
 const nacre_operation nacre_op_config_import = {
     .name = "config.import",
+    .permits = nacre_config_permits_space,
     .access = NACRE_ACCESS_READ,
     .check = check,
     .run = run_import,
@@ -265,6 +268,7 @@ const nacre_operation nacre_op_config_import = {
 
 const nacre_operation nacre_op_config_clone = {
     .name = "config.clone",
+    .permits = nacre_config_permits_space,
     .access = NACRE_ACCESS_READ,
     .check = check,
     .run = run_clone,

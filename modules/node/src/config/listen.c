@@ -138,8 +138,15 @@ static bool compose(nacre_node *node, nacre_feed *feed, nacre_push *push)
     return true;
 }
 
+static bool permits_push(const nacre_feed *feed)
+{
+    nacre_config_key key = nacre_config_listener_key(&NACRE_OWNER(feed, subscription, feed)->listener.base);
+    nacre_want want = nacre_config_want_to_read(&key);
+    return nacre_session_may(feed->session, &want);
+}
+
 static const nacre_feed_kind feed_kind = {
-    .compose = compose, .ack_timeout_ms = 3000, .retry_step_ms = 2000, .failures_max = 50};
+    .compose = compose, .permits = permits_push, .ack_timeout_ms = 3000, .retry_step_ms = 2000, .failures_max = 50};
 
 static void notify_subscription(nacre_node *node, listener *notified)
 {
@@ -209,8 +216,11 @@ static void run_listen(nacre_node *node, nacre_request *request)
     reply_with(node, request, differing);
 }
 
-const nacre_operation nacre_op_config_listen = {
-    .name = "config.listen", .access = NACRE_ACCESS_TRY_READ, .check = check_listens, .run = run_listen};
+const nacre_operation nacre_op_config_listen = {.name = "config.listen",
+                                                .permits = nacre_config_permits_listens,
+                                                .access = NACRE_ACCESS_TRY_READ,
+                                                .check = check_listens,
+                                                .run = run_listen};
 
 static void run_unlisten(nacre_node *node, nacre_request *request)
 {
@@ -228,7 +238,7 @@ static void run_unlisten(nacre_node *node, nacre_request *request)
 }
 
 const nacre_operation nacre_op_config_unlisten = {
-    .name = "config.unlisten", .check = check_listens, .run = run_unlisten};
+    .name = "config.unlisten", .permits = nacre_permits_any_user, .check = check_listens, .run = run_unlisten};
 
 void nacre_listens_end(nacre_node *node, nacre_config_client *client)
 {
@@ -303,6 +313,7 @@ static void release_poll(nacre_node *node, void *state)
 
 const nacre_operation nacre_op_config_poll = {
     .name = "config.poll",
+    .permits = nacre_config_permits_listens,
     .access = NACRE_ACCESS_TRY_READ,
     .check = check_listens,
     .run = run_poll,

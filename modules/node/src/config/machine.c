@@ -241,9 +241,15 @@ static void free_part(nacre_node *node)
     free(configs);
 }
 
+static void review_watches(nacre_node *node)
+{
+    nacre_watches_review(node->configs, NULL);
+}
+
 const nacre_part nacre_config_part = {
     .open = open_part,
     .start = nacre_retention_start,
+    .rights_changed = review_watches,
     .free = free_part,
     .session_closed = nacre_config_session_closed,
     .channel = NACRE_CHANNEL_CONFIG,

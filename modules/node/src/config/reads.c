@@ -36,8 +36,11 @@ static void run_get(nacre_node *node, nacre_request *request)
     reply_with(node, request, found ? &served : NULL);
 }
 
-const nacre_operation nacre_op_config_get = {
-    .name = "config.get", .access = NACRE_ACCESS_READ, .check = check_get, .run = run_get};
+const nacre_operation nacre_op_config_get = {.name = "config.get",
+                                             .permits = nacre_config_permits_key,
+                                             .access = NACRE_ACCESS_READ,
+                                             .check = check_get,
+                                             .run = run_get};
 
 static void run_detail(nacre_node *node, nacre_request *request)
 {
@@ -46,8 +49,11 @@ static void run_detail(nacre_node *node, nacre_request *request)
     reply_with(node, request, exists ? &found : NULL);
 }
 
-const nacre_operation nacre_op_config_detail = {
-    .name = "config.detail", .access = NACRE_ACCESS_READ, .check = check_get, .run = run_detail};
+const nacre_operation nacre_op_config_detail = {.name = "config.detail",
+                                                .permits = nacre_config_permits_key,
+                                                .access = NACRE_ACCESS_READ,
+                                                .check = check_get,
+                                                .run = run_detail};
 
 nacre_status nacre_config_check_page(nacre_config_page page, nacre_error *error)
 {

@@ -28,6 +28,8 @@ bool nacre_config_walk(const nacre_config_store *store, const nacre_config_filte
 }
 
 typedef struct search {
+    const nacre_node *node;
+    const nacre_request *request;
     uint64_t cursor;
     uint64_t start;
     uint64_t size;
@@ -38,7 +40,8 @@ typedef struct search {
 static void count_match(void *context, const nacre_config *config)
 {
     search *running = context;
-    if (running->total++ >= running->start && running->ids.count < running->size) {
+    if (nacre_config_may(running->node, running->request, &config->key) && running->total++ >= running->start &&
+        running->ids.count < running->size) {
         NACRE_APPEND(&running->ids, config->id);
     }
 }
@@ -71,6 +74,8 @@ static void run_slice(nacre_node *node, nacre_request *request)
     search *running = request->node.state;
     if (running == NULL) {
         running = request->node.state = NACRE_NEW(search);
+        running->node = node;
+        running->request = request;
         running->start = nacre_config_page_start(request->config.page);
         running->size = NACRE_MIN(request->config.page.size, PAGE_CONFIGS_MAX + 1);
     }
@@ -99,6 +104,7 @@ static void release(nacre_node *node, void *state)
 
 const nacre_operation nacre_op_config_search = {
     .name = "config.search",
+    .permits = nacre_config_permits_filter,
     .access = NACRE_ACCESS_READ,
     .check = check,
     .run = run_slice,

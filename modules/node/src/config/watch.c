@@ -19,7 +19,14 @@ typedef struct nacre_watches {
     nacre_timer next_slice;
 } nacre_watches;
 
-static const nacre_watch_kind config_kind = {.push = NACRE_PUSH_CONFIG_WATCH, .subjects = "configs", .batch_size = 20};
+static nacre_want want_of(nacre_str name)
+{
+    nacre_config_key key = nacre_config_key_of(name);
+    return nacre_config_want_to_read(&key);
+}
+
+static const nacre_watch_kind config_kind = {
+    .push = NACRE_PUSH_CONFIG_WATCH, .subjects = "configs", .want_of = want_of, .batch_size = 20};
 
 static bool is_stored(void *store, nacre_str name)
 {
@@ -94,6 +101,14 @@ static nacre_status check(nacre_node *node, nacre_request *request, nacre_error 
     nacre_config_filter filter;
     nacre_status status = parse_pattern(request->config.watch->pattern, &filter, error);
     return status != NACRE_OK ? status : nacre_config_check_filter(&filter, error);
+}
+
+static bool permits(const nacre_node *node, const nacre_request *request)
+{
+    nacre_config_filter filter;
+    nacre_error error;
+    return parse_pattern(request->config.watch->pattern, &filter, &error) == NACRE_OK &&
+           nacre_may_some(node, request, nacre_config_space(filter.key.space));
 }
 
 static void end_watch(nacre_watches *watches, nacre_config_client *client, watch *ended)
@@ -175,9 +190,14 @@ static void run_unwatch(nacre_node *node, nacre_request *request)
     }
 }
 
-const nacre_operation nacre_op_config_watch = {
-    .name = "config.watch", .access = NACRE_ACCESS_READ, .check = check, .run = run_watch, .expired = await_scan};
-const nacre_operation nacre_op_config_unwatch = {.name = "config.unwatch", .run = run_unwatch};
+const nacre_operation nacre_op_config_watch = {.name = "config.watch",
+                                               .permits = permits,
+                                               .access = NACRE_ACCESS_READ,
+                                               .check = check,
+                                               .run = run_watch,
+                                               .expired = await_scan};
+const nacre_operation nacre_op_config_unwatch = {
+    .name = "config.unwatch", .permits = nacre_permits_any_user, .run = run_unwatch};
 
 void nacre_watches_end(nacre_node *node, nacre_config_client *client)
 {

@@ -76,7 +76,8 @@ nacre_status nacre_apply_publish(const nacre_config_step *step, const Nacre__Con
     return finish(step, status, refusal);
 }
 
-const nacre_operation nacre_op_config_publish = {.name = "config.publish", .check = check_publish, .run = run_publish};
+const nacre_operation nacre_op_config_publish = {
+    .name = "config.publish", .permits = nacre_config_permits_key, .check = check_publish, .run = run_publish};
 
 static nacre_str without_tag_prefix(nacre_str name)
 {
@@ -130,7 +131,8 @@ nacre_status nacre_apply_remove(const nacre_config_step *step, const Nacre__Conf
     return finish(step, NACRE_OK, NACRE_REFUSAL_NONE);
 }
 
-const nacre_operation nacre_op_config_remove = {.name = "config.remove", .check = check_variant, .run = run_remove};
+const nacre_operation nacre_op_config_remove = {
+    .name = "config.remove", .permits = nacre_config_permits_key, .check = check_variant, .run = run_remove};
 
 static void run_remove_ids(nacre_node *node, nacre_request *request)
 {
@@ -139,12 +141,21 @@ static void run_remove_ids(nacre_node *node, nacre_request *request)
         return;
     }
     Nacre__Config__Ids ids = NACRE__CONFIG__IDS__INIT;
-    ids.ids = (uint64_t *)request->config.ids;
-    ids.n_ids = request->config.id_count;
+    ids.ids = nacre_resize(NULL, request->config.id_count + 1, sizeof *ids.ids);
+    for (size_t i = 0; i < request->config.id_count; i++) {
+        /* An id that is unknown now could be anybody's config by the time that the entry is applied. */
+        nacre_config config;
+        if (nacre_may_all(node, request, NACRE_STR("*")) ||
+            (nacre_config_store_by_id(node->configs->store, request->config.ids[i], &config) &&
+             nacre_config_may(node, request, &config.key))) {
+            ids.ids[ids.n_ids++] = request->config.ids[i];
+        }
+    }
     Nacre__Config__Entry entry = NACRE__CONFIG__ENTRY__INIT;
     entry.action_case = NACRE__CONFIG__ENTRY__ACTION_REMOVE_IDS;
     entry.remove_ids = &ids;
     nacre_configs_propose(node, request, &entry);
+    free(ids.ids);
 }
 
 nacre_status nacre_apply_remove_ids(const nacre_config_step *step, const Nacre__Config__Ids *ids)
@@ -158,7 +169,8 @@ nacre_status nacre_apply_remove_ids(const nacre_config_step *step, const Nacre__
     return finish(step, NACRE_OK, NACRE_REFUSAL_NONE);
 }
 
-const nacre_operation nacre_op_config_remove_ids = {.name = "config.remove_ids", .run = run_remove_ids};
+const nacre_operation nacre_op_config_remove_ids = {
+    .name = "config.remove_ids", .permits = nacre_config_permits_ids, .run = run_remove_ids};
 
 static void run_promote(nacre_node *node, nacre_request *request)
 {
@@ -199,4 +211,5 @@ nacre_status nacre_apply_promote(const nacre_config_step *step, const Nacre__Con
     return finish(step, status, refusal);
 }
 
-const nacre_operation nacre_op_config_promote = {.name = "config.promote", .check = check_variant, .run = run_promote};
+const nacre_operation nacre_op_config_promote = {
+    .name = "config.promote", .permits = nacre_config_permits_key, .check = check_variant, .run = run_promote};

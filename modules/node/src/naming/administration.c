@@ -54,8 +54,10 @@ static void run_set_health(nacre_node *node, nacre_request *request)
     nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__SET_HEALTH);
 }
 
-const nacre_operation nacre_op_naming_set_health = {
-    .name = "naming.set_health", .check = nacre_naming_check_address, .run = run_set_health};
+const nacre_operation nacre_op_naming_set_health = {.name = "naming.set_health",
+                                                    .permits = nacre_naming_permits_service,
+                                                    .check = nacre_naming_check_address,
+                                                    .run = run_set_health};
 
 static nacre_status check_settings(nacre_node *node, nacre_request *request, nacre_error *error)
 {
@@ -71,16 +73,20 @@ static void run_create_service(nacre_node *node, nacre_request *request)
     nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__CREATE_SERVICE);
 }
 
-const nacre_operation nacre_op_naming_create_service = {
-    .name = "naming.create_service", .check = check_settings, .run = run_create_service};
+const nacre_operation nacre_op_naming_create_service = {.name = "naming.create_service",
+                                                        .permits = nacre_naming_permits_service,
+                                                        .check = check_settings,
+                                                        .run = run_create_service};
 
 static void run_update_service(nacre_node *node, nacre_request *request)
 {
     nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__UPDATE_SERVICE);
 }
 
-const nacre_operation nacre_op_naming_update_service = {
-    .name = "naming.update_service", .check = check_settings, .run = run_update_service};
+const nacre_operation nacre_op_naming_update_service = {.name = "naming.update_service",
+                                                        .permits = nacre_naming_permits_service,
+                                                        .check = check_settings,
+                                                        .run = run_update_service};
 
 static void run_delete_service(nacre_node *node, nacre_request *request)
 {
@@ -94,8 +100,10 @@ static void run_delete_service(nacre_node *node, nacre_request *request)
     }
 }
 
-const nacre_operation nacre_op_naming_delete_service = {
-    .name = "naming.delete_service", .check = nacre_naming_check_service, .run = run_delete_service};
+const nacre_operation nacre_op_naming_delete_service = {.name = "naming.delete_service",
+                                                        .permits = nacre_naming_permits_service,
+                                                        .check = nacre_naming_check_service,
+                                                        .run = run_delete_service};
 
 static nacre_status check_checker(nacre_node *node, nacre_request *request, nacre_error *error)
 {
@@ -110,5 +118,7 @@ static void run_set_checker(nacre_node *node, nacre_request *request)
     nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__SET_CHECKER);
 }
 
-const nacre_operation nacre_op_naming_set_checker = {
-    .name = "naming.set_checker", .check = check_checker, .run = run_set_checker};
+const nacre_operation nacre_op_naming_set_checker = {.name = "naming.set_checker",
+                                                     .permits = nacre_naming_permits_service,
+                                                     .check = check_checker,
+                                                     .run = run_set_checker};

@@ -9,6 +9,7 @@ enum {
 };
 
 typedef struct survey {
+    const nacre_node *node;
     nacre_request *request;
     nacre_service_cursor cursor;
     size_t total;
@@ -25,6 +26,7 @@ static survey *go_on(nacre_node *node, nacre_request *request, const nacre_servi
     survey *running = request->node.state;
     if (running == NULL) {
         running = request->node.state = NACRE_NEW(survey);
+        running->node = node;
         running->request = request;
     }
     if (nacre_services_walk(node->naming, filter, &running->cursor, step, running) ||
@@ -46,9 +48,12 @@ static void release(nacre_node *node, void *state)
     free(ended);
 }
 
-/* Counts a match, and tells whether it is on the page. */
-static bool take_match(survey *running)
+/* Counts a match that the caller may read, and tells whether it is on the page. */
+static bool take_match(survey *running, const nacre_service *service)
 {
+    if (!nacre_naming_may(running->node, running->request, nacre_service_name_of(service))) {
+        return false;
+    }
     const nacre_naming_request *asked = &running->request->naming;
     size_t position = running->total++;
     return asked->page_size > 0 && position / asked->page_size == NACRE_MAX(asked->page, 1) - 1;
@@ -57,10 +62,15 @@ static bool take_match(survey *running)
 static size_t add_name(void *context, nacre_service *service)
 {
     survey *running = context;
-    if (take_match(running)) {
+    if (take_match(running, service)) {
         NACRE_APPEND(&running->names, nacre_arena_copy(&running->texts, nacre_service_name_of(service)->name));
     }
     return 0;
+}
+
+static bool permits_list(const nacre_node *node, const nacre_request *request)
+{
+    return nacre_may_some(node, request, request->naming.service.space);
 }
 
 static void run_list(nacre_node *node, nacre_request *request)
@@ -75,13 +85,13 @@ static void run_list(nacre_node *node, nacre_request *request)
 }
 
 const nacre_operation nacre_op_naming_list_services = {
-    .name = "naming.list_services", .run = run_list, .expired = run_list, .release = release};
+    .name = "naming.list_services", .permits = permits_list, .run = run_list, .expired = run_list, .release = release};
 
 static size_t describe_service(void *context, nacre_service *service)
 {
     survey *running = context;
     const nacre_service_search *search = running->request->naming.search;
-    if ((search->occupied && nacre_service_count(service) == 0) || !take_match(running)) {
+    if ((search->occupied && nacre_service_count(service) == 0) || !take_match(running, service)) {
         return search->occupied ? nacre_service_size(service) : 0;
     }
     nacre_service_entry entry = {nacre_service_kind_of(service), nacre_service_settings_of(service),
@@ -101,6 +111,12 @@ static nacre_status check_search(nacre_node *node, nacre_request *request, nacre
     return nacre_service_name_check(&sample, error);
 }
 
+static bool permits_search(const nacre_node *node, const nacre_request *request)
+{
+    nacre_str space = request->naming.search->filter.exact.space;
+    return space.size == 0 || nacre_may_some(node, request, space);
+}
+
 static void run_search(nacre_node *node, nacre_request *request)
 {
     const survey *done = go_on(node, request, &request->naming.search->filter, describe_service);
@@ -114,8 +130,12 @@ static void run_search(nacre_node *node, nacre_request *request)
     }
 }
 
-const nacre_operation nacre_op_naming_search = {
-    .name = "naming.search", .check = check_search, .run = run_search, .expired = run_search, .release = release};
+const nacre_operation nacre_op_naming_search = {.name = "naming.search",
+                                                .permits = permits_search,
+                                                .check = check_search,
+                                                .run = run_search,
+                                                .expired = run_search,
+                                                .release = release};
 
 static size_t count_service(void *context, nacre_service *service)
 {

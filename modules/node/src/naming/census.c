@@ -230,6 +230,11 @@ static nacre_status check(nacre_node *node, nacre_request *request, nacre_error 
     return is_of_one_service(query) ? nacre_naming_check_service(node, request, error) : NACRE_OK;
 }
 
+static bool permits(const nacre_node *node, const nacre_request *request)
+{
+    return is_of_one_service(request->naming.census) && nacre_naming_permits_service(node, request);
+}
+
 static void release(nacre_node *node, void *state)
 {
     (void)node;
@@ -245,6 +250,7 @@ static void release(nacre_node *node, void *state)
 
 const nacre_operation nacre_op_naming_census = {
     .name = "naming.census",
+    .permits = permits,
     .check = check,
     .run = run_slice,
     .expired = run_slice,

@@ -18,6 +18,7 @@ typedef struct poller {
     nacre_timer expiry;
     nacre_timer retry; /* runs while `push_id` is unacknowledged */
     uint64_t push_id;
+    uint64_t user_id; /* of the last poll */
 } poller;
 
 static void settle(poller *client)
@@ -31,7 +32,9 @@ static bool send_list(poller *client)
     nacre_datagrams *datagrams = &client->naming->datagrams;
     nacre_naming_push push;
     settle(client);
-    if (datagrams->send == NULL || !nacre_audience_compose(client->naming, &client->subscriber, &push)) {
+    nacre_want want = nacre_naming_want_to_read(nacre_service_name_of(client->subscriber.service));
+    if (datagrams->send == NULL || !nacre_user_may(client->naming->node, client->user_id, &want) ||
+        !nacre_audience_compose(client->naming, &client->subscriber, &push)) {
         return false;
     }
     client->push_id = ++datagrams->last_id;
@@ -82,8 +85,9 @@ nacre_census_row nacre_datagrams_describe(const nacre_subscriber *subscriber)
         .ip = client->address.host, .port = client->address.port, .agent = client->agent, .app = client->app};
 }
 
-void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_naming_request *query)
+void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_request *request)
 {
+    const nacre_naming_request *query = &request->naming;
     nacre_map *subscribers = &naming->datagrams.subscribers;
     nacre_buf key = {0};
     nacre_address_key(&key, query->push_to.host, query->push_to.port);
@@ -104,6 +108,7 @@ void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_naming_request 
         nacre_buf_free(&key);
     }
     if (client != NULL) {
+        client->user_id = request->node.user_id;
         nacre_timer_start(naming->loop, &client->expiry, LIFETIME_MS);
     }
 }

@@ -67,8 +67,10 @@ static void run_put_override(nacre_node *node, nacre_request *request)
     nacre_buf_free(&changed);
 }
 
-const nacre_operation nacre_op_naming_put_override = {
-    .name = "naming.put_override", .check = check_override, .run = run_put_override};
+const nacre_operation nacre_op_naming_put_override = {.name = "naming.put_override",
+                                                      .permits = nacre_naming_permits_service,
+                                                      .check = check_override,
+                                                      .run = run_put_override};
 
 static void run_patch_override(nacre_node *node, nacre_request *request)
 {
@@ -79,8 +81,11 @@ static void run_patch_override(nacre_node *node, nacre_request *request)
 }
 
 /* It reads first, or a member that is behind would not find a persistent instance. */
-const nacre_operation nacre_op_naming_patch_override = {
-    .name = "naming.patch_override", .access = NACRE_ACCESS_READ, .check = check_override, .run = run_patch_override};
+const nacre_operation nacre_op_naming_patch_override = {.name = "naming.patch_override",
+                                                        .permits = nacre_naming_permits_service,
+                                                        .access = NACRE_ACCESS_READ,
+                                                        .check = check_override,
+                                                        .run = run_patch_override};
 
 /* The instances that a request has chosen, which its reply names. */
 typedef struct choice {
@@ -196,7 +201,8 @@ static void run_remove_overrides(nacre_node *node, nacre_request *request)
 
 #define EDIT_MANY(name_, run_)                                                                                      \
     {                                                                                                               \
-        .name = (name_), .access = NACRE_ACCESS_READ, .check = check_edit, .run = (run_), .release = release_choice \
+        .name = (name_), .access = NACRE_ACCESS_READ, .check = check_edit, .permits = nacre_naming_permits_service, \
+        .run = (run_), .release = release_choice                                                                    \
     }
 
 const nacre_operation nacre_op_naming_patch_overrides = EDIT_MANY("naming.patch_overrides", run_patch_overrides);
@@ -229,6 +235,7 @@ static void run_list_overrides(nacre_node *node, nacre_request *request)
 }
 
 const nacre_operation nacre_op_naming_list_overrides = {.name = "naming.list_overrides",
+                                                        .permits = nacre_naming_permits_service,
                                                         .access = NACRE_ACCESS_TRY_READ,
                                                         .check = nacre_naming_check_service,
                                                         .run = run_list_overrides};

@@ -153,6 +153,7 @@ const nacre_part nacre_naming_part = {
     .open = open_naming,
     .start = start_naming,
     .changed = on_cluster_changed,
+    .rights_changed = nacre_service_watches_rescan,
     .ready = is_ready,
     .stop = stop_naming,
     .free = free_naming,

@@ -37,7 +37,7 @@ void nacre_naming_reply_list(nacre_naming *naming, nacre_request *request, nacre
 static void run_query(nacre_node *node, nacre_request *request)
 {
     if (request->naming.push_to.port != 0) {
-        nacre_datagrams_subscribe(node->naming, &request->naming);
+        nacre_datagrams_subscribe(node->naming, request);
     }
     if (nacre_warm_up_awaits(node->naming, &request->naming.service)) {
         nacre_request_fail(
@@ -48,8 +48,10 @@ static void run_query(nacre_node *node, nacre_request *request)
     }
 }
 
-const nacre_operation nacre_op_naming_query = {
-    .name = "naming.query", .check = nacre_naming_check_query, .run = run_query};
+const nacre_operation nacre_op_naming_query = {.name = "naming.query",
+                                               .permits = nacre_naming_permits_service,
+                                               .check = nacre_naming_check_query,
+                                               .run = run_query};
 
 const nacre_instance *nacre_naming_find_instance(nacre_naming *naming, nacre_request *request, const nacre_instance *at)
 {
@@ -73,8 +75,10 @@ static void run_get_instance(nacre_node *node, nacre_request *request)
     }
 }
 
-const nacre_operation nacre_op_naming_get_instance = {
-    .name = "naming.get_instance", .check = nacre_naming_check_address, .run = run_get_instance};
+const nacre_operation nacre_op_naming_get_instance = {.name = "naming.get_instance",
+                                                      .permits = nacre_naming_permits_service,
+                                                      .check = nacre_naming_check_address,
+                                                      .run = run_get_instance};
 
 static void run_get_service(nacre_node *node, nacre_request *request)
 {
@@ -92,8 +96,10 @@ static void run_get_service(nacre_node *node, nacre_request *request)
     }
 }
 
-const nacre_operation nacre_op_naming_get_service = {
-    .name = "naming.get_service", .check = nacre_naming_check_query, .run = run_get_service};
+const nacre_operation nacre_op_naming_get_service = {.name = "naming.get_service",
+                                                     .permits = nacre_naming_permits_service,
+                                                     .check = nacre_naming_check_query,
+                                                     .run = run_get_service};
 
 static void run_count_pushes(nacre_node *node, nacre_request *request)
 {

@@ -57,6 +57,7 @@ static void run_register(nacre_node *node, nacre_request *request)
 
 const nacre_operation nacre_op_naming_register = {
     .name = "naming.register",
+    .permits = nacre_naming_permits_service,
     .check = check_registration,
     .run = run_register,
     .answered = nacre_forward_answered,
@@ -90,7 +91,7 @@ static void run_batch(nacre_node *node, nacre_request *request)
 }
 
 const nacre_operation nacre_op_naming_register_batch = {
-    .name = "naming.register_batch", .check = check_batch, .run = run_batch};
+    .name = "naming.register_batch", .permits = nacre_naming_permits_service, .check = check_batch, .run = run_batch};
 
 static nacre_status check_deregistration(nacre_node *node, nacre_request *request, nacre_error *error)
 {
@@ -117,6 +118,7 @@ static void run_deregister(nacre_node *node, nacre_request *request)
 
 const nacre_operation nacre_op_naming_deregister = {
     .name = "naming.deregister",
+    .permits = nacre_naming_permits_service,
     .check = check_deregistration,
     .run = run_deregister,
     .answered = nacre_forward_answered,
@@ -137,6 +139,7 @@ static void run_beat(nacre_node *node, nacre_request *request)
 
 const nacre_operation nacre_op_naming_beat = {
     .name = "naming.beat",
+    .permits = nacre_naming_permits_service,
     .check = check_beat,
     .run = run_beat,
     .answered = nacre_forward_answered,

@@ -231,6 +231,12 @@ void nacre_repairs_add(void *context, nacre_service *service, nacre_str address)
 /* Does all that is queued, which refers to entries that a sweep could release. */
 void nacre_repairs_finish(nacre_naming *naming);
 
+/* permits.c */
+
+bool nacre_naming_may(const nacre_node *node, const nacre_request *request, const nacre_service_name *name);
+nacre_permits nacre_naming_permits_service;
+nacre_want nacre_naming_want_to_read(const nacre_service_name *name);
+
 /* audience.c */
 
 /* Embedded in a subscription of either protocol. */
@@ -264,7 +270,7 @@ void nacre_audience_acknowledged(nacre_naming *naming, const nacre_subscriber *s
 /* subscriptions.c, datagrams.c and queries.c */
 
 void nacre_subscriptions_free(nacre_naming_client *client);
-void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_naming_request *query);
+void nacre_datagrams_subscribe(nacre_naming *naming, const nacre_request *request);
 void nacre_datagrams_free(nacre_naming *naming);
 
 /* The address, agent and application of a 1.x client's subscription. */
@@ -291,6 +297,7 @@ nacre_probe_pace nacre_switches_pace(const nacre_node *node, nacre_checker_type 
 
 /* The registry's `presence` event. */
 void nacre_service_watches_review(void *context, nacre_service *service);
+void nacre_service_watches_rescan(nacre_node *node);
 void nacre_service_watches_end(nacre_naming_client *client);
 
 /* warm_up.c */

@@ -24,8 +24,18 @@ static void on_acknowledged(nacre_node *node, nacre_feed *feed)
     nacre_audience_acknowledged(node->naming, &NACRE_OWNER(feed, subscription, feed)->subscriber);
 }
 
-static const nacre_feed_kind service_feed = {
-    .compose = compose, .acknowledged = on_acknowledged, .ack_timeout_ms = 5000, .retry_ms = 1000};
+static bool permits_push(const nacre_feed *feed)
+{
+    const nacre_service *service = NACRE_OWNER(feed, subscription, feed)->subscriber.service;
+    nacre_want want = nacre_naming_want_to_read(nacre_service_name_of(service));
+    return nacre_session_may(feed->session, &want);
+}
+
+static const nacre_feed_kind service_feed = {.compose = compose,
+                                             .permits = permits_push,
+                                             .acknowledged = on_acknowledged,
+                                             .ack_timeout_ms = 5000,
+                                             .retry_ms = 1000};
 
 static void notify(nacre_subscriber *subscriber)
 {
@@ -91,8 +101,10 @@ static void run_subscribe(nacre_node *node, nacre_request *request)
     nacre_naming_reply_list(naming, request, NACRE_SELECT_ENABLED);
 }
 
-const nacre_operation nacre_op_naming_subscribe = {
-    .name = "naming.subscribe", .check = check_subscription, .run = run_subscribe};
+const nacre_operation nacre_op_naming_subscribe = {.name = "naming.subscribe",
+                                                   .permits = nacre_naming_permits_service,
+                                                   .check = check_subscription,
+                                                   .run = run_subscribe};
 
 static void run_unsubscribe(nacre_node *node, nacre_request *request)
 {
@@ -101,5 +113,7 @@ static void run_unsubscribe(nacre_node *node, nacre_request *request)
     nacre_naming_reply_list(node->naming, request, NACRE_SELECT_ENABLED);
 }
 
-const nacre_operation nacre_op_naming_unsubscribe = {
-    .name = "naming.unsubscribe", .check = check_subscription, .run = run_unsubscribe};
+const nacre_operation nacre_op_naming_unsubscribe = {.name = "naming.unsubscribe",
+                                                     .permits = nacre_naming_permits_service,
+                                                     .check = check_subscription,
+                                                     .run = run_unsubscribe};

@@ -3,6 +3,7 @@
 #define NACRE_NODE_REQUEST_H
 
 #include <nacre/node/admin.h>
+#include <nacre/node/auth.h>
 #include <nacre/node/catalog.h>
 #include <nacre/node/config.h>
 #include <nacre/node/lock.h>
@@ -24,6 +25,7 @@ typedef struct nacre_reply {
         nacre_lock_reply lock;
         nacre_server_reply server;
         nacre_admin_reply admin;
+        nacre_auth_reply auth;
     };
 } nacre_reply;
 
@@ -33,7 +35,8 @@ typedef struct nacre_request {
     /* Called once, perhaps before nacre_node_submit() returns. It may free the request, and may not call the node. */
     void (*reply)(struct nacre_request *request, const nacre_reply *reply);
     nacre_session session;
-    nacre_str client_ip; /* as history and gray matching see it */
+    nacre_str client_ip;                  /* as history and gray matching see it */
+    const nacre_credentials *credentials; /* NULL for a caller who may do everything */
     nacre_str user;
     union {
         nacre_config_request config;
@@ -43,10 +46,14 @@ typedef struct nacre_request {
         nacre_lock_request lock;
         nacre_server_request server;
         nacre_admin_request admin;
+        nacre_auth_request auth;
     };
     struct {
         uint64_t ticket;
         bool stale;
+        uint8_t refresh;
+        uint64_t user_id;
+        uint64_t rights_revision;
         void *state;
     } node; /* the node's; zero at first */
 } nacre_request;
