@@ -21,6 +21,7 @@ enum {
     SLOW_ACKNOWLEDGEMENT_MS_MAX = 400,
     PEACE_MS = 200, /* above a notice's way to the client, and the pause before a member confirms its listeners */
     AUDIT_INTERVAL_MS = 2500,
+    PUSH_RETRY_MS = 5000,
 };
 
 typedef enum audit_stage {
@@ -67,12 +68,19 @@ static void stir(sim_listener *listener)
     nacre_timer_start(world_of(listener)->loop, &listener->audit, PEACE_MS);
 }
 
+/* A leap of the clock times a push out, however soon it was acknowledged, and the next one waits for its retry. */
+static bool may_be_retrying(const sim_member *member)
+{
+    return member->leapt_ms != 0 && member->world->now_ms < member->leapt_ms + PUSH_RETRY_MS;
+}
+
 static bool is_waiting(const sim_listener *listener)
 {
     const sim_caller *caller = &listener->caller;
     bool polling = caller->busy && caller->call.kind == SIM_LISTEN && !sim_caller_has_session(caller);
-    return caller->member != NULL && !caller->member->stopping && !listener->must_listen && !listener->must_read &&
-           !listener->owes_acknowledgement && (polling || !caller->busy) && sim_promise_binds(&caller->call.promise);
+    return caller->member != NULL && !caller->member->stopping && !may_be_retrying(caller->member) &&
+           !listener->must_listen && !listener->must_read && !listener->owes_acknowledgement &&
+           (polling || !caller->busy) && sim_promise_binds(&caller->call.promise);
 }
 
 static void on_audit(nacre_timer *timer)

@@ -63,7 +63,11 @@ uint64_t sim_calm_agreed_ms(const sim_registry *registry)
 bool sim_calm_has_witness(const sim_registry *registry, uint64_t since_ms)
 {
     for (const sim_post *post = registry->posts; post < registry->posts + SIM_MEMBERS_MAX; post++) {
-        if (post->ready && post->upset_ms < since_ms) {
+        /* Nobody waits for the shard of a newcomer that has not been admitted. */
+        const sim_replica *replica = post->member->watch.replica;
+        const sim_roster *roster = registry->world->consensus.commit->roster;
+        bool known = roster == NULL || (replica != NULL && sim_roster_lists(roster, replica->id));
+        if (post->ready && post->upset_ms < since_ms && known) {
             return true;
         }
     }

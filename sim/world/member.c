@@ -37,6 +37,7 @@ void sim_member_set_clock(sim_member *member, uint64_t rate_percent, uint64_t le
     member->clock.origin_ms = member->world->now_ms;
     member->clock.rate_percent = rate_percent;
     member->upsets += leap_ms > 0;
+    member->leapt_ms = leap_ms > 0 ? member->world->now_ms : member->leapt_ms;
     if (member->node != NULL) {
         set_alarm(member, member->deadline_ms);
     }

@@ -94,8 +94,9 @@ struct sim_member {
     bool stopping;
     bool stopped;
     unsigned listed[SIM_MEMBERS_MAX]; /* the `moves` of each member that it was told of at its start, or 0 */
-    uint64_t upsets;  /* counts starts, ends, pauses and leaps of the clock: whatever excuses a late answer */
-    sim_input signal; /* to stop */
+    uint64_t upsets;   /* counts starts, ends, pauses and leaps of the clock: whatever excuses a late answer */
+    uint64_t leapt_ms; /* when its clock last leapt, or 0 */
+    sim_input signal;  /* to stop */
     nacre_list inbox;
     nacre_list dependants;
     sim_lane lanes[NACRE_LANE_COUNT];
