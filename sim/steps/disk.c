@@ -108,6 +108,11 @@ static void run_damage(sim_world *world, const sim_step *step)
 static void run_back_up(sim_world *world, const sim_step *step)
 {
     SIM_EACH_MEMBER (member, world, sim_step_members(world, step, 0, 0) & sim_cluster_voters(world)) {
+        /* The copy of an only voter would elect itself before anyone could notice its age. */
+        const sim_roster *roster = member->watch.replica->disk.log->roster;
+        if (roster != NULL && roster->voter_count == 1) {
+            continue;
+        }
         sim_disk_free(member->backup);
         member->backup = sim_disk_new("backup", 0);
         sim_disk_copy(member->backup, member->disk);
