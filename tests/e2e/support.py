@@ -5,6 +5,7 @@ import ctypes
 import hashlib
 import itertools
 import math
+import os
 import random
 import socket
 import struct
@@ -46,11 +47,11 @@ class FaultyDisk:
     def holding(self):
         return (self.folder / "holding").exists()
 
-    def holds_unsynced_log(self):
-        """Whether a write to the log waits for `hold`. A sync that had begun before it ends within the pause."""
+    def holds_unsynced_write(self):
+        """Whether a write waits for `hold`. A sync that had begun before it ends within the pause."""
 
         def unsynced():
-            inodes = (path.stat().st_ino for path in self.server.data_dir.glob("log-*"))
+            inodes = [entry.inode() for entry in os.scandir(self.server.data_dir)]
             return any((self.folder / f"undo-{inode}").exists() for inode in inodes)
 
         before = self.holding() and unsynced()

@@ -51,7 +51,7 @@ def test_a_power_cut_of_all_members_loses_nothing_and_damages_nothing(faulty, le
         ledger.await_more()
         for disk in disks.values():
             disk.set("hold")
-        eventually(lambda: any(disk.holds_unsynced_log() for disk in disks.values()))
+        eventually(lambda: any(disk.holds_unsynced_write() for disk in disks.values()))
         time.sleep(1.1 * (number % 2))  # until a checkpoint hangs too
         assert cut_power(cluster.members, disks, ledger.random) > 0
         ledger.stop()

@@ -102,7 +102,8 @@ def test_a_member_alone_serves_the_registry_and_names_who_is_missing(new_cluster
     assert first.try_publish("key", "value").status_code == 503
     result = command(first, "status")
     assert result.returncode == 6 and result.stdout.startswith("not writable")
-    assert f"{second.address} is unreachable: no link to the peer port {second.host}:{second.port + 1001}" in result.stdout
+    peer_port = f"{second.host}:{second.port + 1001}"
+    assert f"{second.address} is unreachable: no link to the peer port {peer_port}" in result.stdout
 
 
 def test_status_opens_with_a_verdict_and_tries_each_server(cluster):

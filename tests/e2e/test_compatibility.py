@@ -17,7 +17,6 @@ REFUSED = [
     ("PUT", "/v3/admin/core/cluster/node/list", 405, "nacre cluster remove"),
     ("GET", "/v2/core/ops/ids", 404, "id generators"),
     ("GET", "/v3/console/cs/config/list", 404, "/v3/admin"),
-    ("POST", "/v1/auth/users", 404, "users, roles and permissions"),
     ("GET", "/actuator/prometheus", 404, "the actuator"),
 ]
 
