@@ -84,7 +84,7 @@ void nacre_marker_leave(nacre_naming *naming, const nacre_service_name *name, co
                         uint64_t deregistered_stamp)
 {
     nacre_markers *markers = &naming->markers;
-    if (!naming->shards.has_peers && naming->lingering.first == NULL) {
+    if (nacre_shards_alone(&naming->shards) && naming->lingering.first == NULL) {
         return; /* there is no copy to hide */
     }
     nacre_claim_content content = content_for(name, at);

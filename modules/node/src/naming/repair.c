@@ -76,7 +76,7 @@ void nacre_repairs_add(void *context, nacre_service *service, nacre_str address)
 {
     nacre_naming *naming = context;
     nacre_repairs *repairs = &naming->repairs;
-    if (naming->shards.held.count < 2 && !naming->shards.has_peers) {
+    if (nacre_shards_alone(&naming->shards)) {
         return;
     }
     nacre_str service_key = nacre_service_key_of(service);

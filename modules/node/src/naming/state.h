@@ -33,6 +33,12 @@ typedef struct nacre_shards {
     nacre_buf value;
 } nacre_shards;
 
+/* Whether no other shard is held, and none can come. A removed member's shard is held until it expires. */
+static inline bool nacre_shards_alone(const nacre_shards *shards)
+{
+    return shards->held.count < 2 && !shards->has_peers;
+}
+
 typedef struct nacre_markers {
     nacre_map by_key;
     nacre_list by_age;
