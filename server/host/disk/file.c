@@ -90,7 +90,14 @@ static nacre_status file_zero(nacre_file *file, uint64_t offset, uint64_t size, 
 
 static nacre_status file_sync(nacre_file *file, nacre_error *error)
 {
-    return fdatasync(file->descriptor) == 0 ? NACRE_OK : host_disk_fail(file->disk, "sync", file->name, errno, error);
+    if (fdatasync(file->descriptor) == 0) {
+        return NACRE_OK;
+    }
+    /* Linux keeps the pages that it failed to write, and counts them as clean. The next start would read them back,
+     * sync nothing, and build on a batch that the disk does not have. */
+    int code = errno;
+    (void)posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    return host_disk_fail(file->disk, "sync", file->name, code, error);
 }
 
 void host_disk_lend_files(nacre_disk *interface)

@@ -1,11 +1,17 @@
 /* The real disk, in a scratch directory below the working directory. */
+#include <errno.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <linux/magic.h>
 
 #include <nacre/hash.h>
 #include <nacre/memory.h>
@@ -283,6 +289,47 @@ static void a_garbled_store_is_refused_or_unharmed(void **state)
     rig_free(test);
 }
 
+static int failing_descriptor = -1; /* set by the sync that fails */
+static bool next_sync_fails;
+
+/* Stands in for the C library's. As after a real failure, the pages stay in the cache and count as clean. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
+int fdatasync(int descriptor)
+{
+    int result = (int)syscall(SYS_fdatasync, descriptor);
+    if (next_sync_fails) {
+        next_sync_fails = false;
+        failing_descriptor = descriptor;
+        errno = EIO;
+        return -1;
+    }
+    return result;
+}
+
+static void what_a_sync_failed_to_write_leaves_the_cache(void **state)
+{
+    const nacre_disk *disk = *state;
+    struct statfs facts;
+    assert_int_equal(statfs(DATA, &facts), 0);
+    if (facts.f_type != EXT4_SUPER_MAGIC && facts.f_type != XFS_SUPER_MAGIC && facts.f_type != BTRFS_SUPER_MAGIC) {
+        skip(); /* others may have no cache apart from the file, or one that mincore() does not see */
+    }
+    nacre_error error;
+    nacre_file *file = NULL;
+    uint64_t size_bytes = 0;
+    assert_ok(disk->open(disk->context, "log", NACRE_OPEN_CREATE, &file, &size_bytes, &error));
+    assert_ok(disk->write(file, 0, NACRE_STR("batch"), &error));
+    next_sync_fails = true;
+    assert_status(disk->sync(file, &error), NACRE_IO);
+
+    void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, failing_descriptor, 0);
+    unsigned char cached = 1;
+    assert_int_equal(mincore(page, 1, &cached), 0);
+    munmap(page, 1);
+    disk->close(file);
+    assert_int_equal(cached & 1, 0);
+}
+
 int main(void)
 {
     char scratch[] = "disk-test-XXXXXX";
@@ -297,6 +344,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_path_that_is_no_directory_is_named, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_full_map_is_a_full_disk, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_file_that_cannot_grow_is_a_full_disk, open_disk, close_disk),
+        cmocka_unit_test_setup_teardown(what_a_sync_failed_to_write_leaves_the_cache, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(no_sound_store_is_taken_for_damaged, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_truncated_store_is_refused_and_left_alone, open_disk, close_disk),
         cmocka_unit_test_setup_teardown(a_garbled_store_is_refused_or_unharmed, open_disk, close_disk),
