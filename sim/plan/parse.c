@@ -1,9 +1,11 @@
 #include "plan/plan.h"
 
 #include <nacre/buf.h>
+#include <nacre/config/value.h>
 
 enum {
-    DURATION_MS_MAX = 24 * 60 * 60 * 1000
+    DURATION_MS_MAX = 24 * 60 * 60 * 1000,
+    KEYS_MAX = 8,
 };
 
 /* One attempt to read a line as one verb. */
@@ -27,8 +29,10 @@ static const struct {
     const char *placeholder;
     const char *meaning;
 } MEANINGS[] = {
-    {"<member>", "a member (n1 to n8, leader, follower, any, all, it or rest)"},
+    {"<member>", "one member (n1 to n8, leader, follower, any or it)"},
     {"<members>", "members (n1 to n8, leader, follower, any, all, it or rest)"},
+    {"<key>", "a config's data id, such as app.yaml"},
+    {"<keys>", "1 to 8 data ids with commas between, such as a,b"},
     {"<duration>", "a duration of at most a day, such as 250ms or 3s"},
     {"<percent>", "a share from 0% to 100%"},
     {"<number>", "a whole number"},
@@ -86,7 +90,7 @@ static bool take_members(nacre_str *rest, bool several, uint64_t *members)
     do {
         nacre_str after = *rest;
         sim_members member = parse_member(sim_take_word(&after));
-        if (member == 0) {
+        if (member == 0 || (!several && (member & (SIM_ALL | SIM_REST)) != 0)) {
             break;
         }
         *members |= member;
@@ -105,6 +109,19 @@ static bool parse_choice(nacre_str choices, nacre_str word, uint64_t *position)
         }
     }
     return false;
+}
+
+static bool are_keys(nacre_str word, size_t count_max)
+{
+    nacre_config_key key = {.group = NACRE_STR("group")};
+    for (bool more = true; more; count_max--) {
+        nacre_error error;
+        more = nacre_str_cut(word, NACRE_STR(","), &key.data_id, &word);
+        if (count_max == 0 || nacre_config_check_key(&key, &error) != NACRE_OK) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool take_argument(attempt *a, nacre_str part, nacre_str *rest, sim_argument *argument)
@@ -126,6 +143,9 @@ static bool take_argument(attempt *a, nacre_str part, nacre_str *rest, sim_argum
     }
     if (nacre_str_is(part, "<duration>")) {
         return sim_parse_duration(word, &argument->number);
+    }
+    if (nacre_str_starts_with(part, NACRE_STR("<key"))) {
+        return are_keys(word, nacre_str_is(part, "<keys>") ? KEYS_MAX : 1);
     }
     if (nacre_str_is(part, "<percent>")) {
         return parse_with_unit(word, NACRE_STR("%"), 100, &argument->number);
@@ -257,9 +277,6 @@ static nacre_status parse_line(sim_plan *plan, nacre_str text, unsigned line, co
             return status;
         }
         NACRE_ASSERT(step->verb != NULL);
-        if (outer == NULL && (step->named & SIM_IT) != 0) {
-            return nacre_fail(error, NACRE_INVALID, "\"it\" means a member only in a step that follows `after`");
-        }
         if (outer == NULL) {
             NACRE_APPEND(&plan->steps, step);
         } else if (step->verb->waits) {
@@ -291,7 +308,7 @@ nacre_status sim_plan_parse(sim_plan *plan, nacre_str text, const sim_verb *cons
             return nacre_fail(error, cause.status, "line %u: %s", number, cause.message);
         }
     }
-    return NACRE_OK;
+    return sim_plan_review(plan, error);
 }
 
 void sim_plan_free(sim_plan *plan)

@@ -25,8 +25,10 @@ enum {
  *
  *     word           that word, in any letter case
  *     (one|other)    one of these words; the argument's number is its position
- *     <member>       n1 to n8, leader, follower, any, all, it or rest
- *     <members>      one or more of those
+ *     <member>       n1 to n8, leader, follower, any or it
+ *     <members>      one or more of those, all or rest
+ *     <key>          a config's data id
+ *     <keys>         up to 8 of those, with commas between
  *     <duration>     such as 250ms or 3s; the number is in milliseconds
  *     <percent>      0% to 100%
  *     <number>       a whole number
@@ -74,6 +76,9 @@ typedef struct sim_plan {
 NACRE_MUST_CHECK nacre_status sim_plan_parse(sim_plan *plan, nacre_str text, const sim_verb *const *verbs,
                                              nacre_error *error);
 void sim_plan_free(sim_plan *plan);
+
+/* The last part of sim_plan_parse(): whether the steps make sense together. */
+NACRE_MUST_CHECK nacre_status sim_plan_review(const sim_plan *plan, nacre_error *error);
 
 /* Takes the next word off `rest`; it is empty at the end. */
 nacre_str sim_take_word(nacre_str *rest);

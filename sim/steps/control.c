@@ -26,12 +26,6 @@ uint64_t sim_plan_seed(const sim_plan *plan, uint64_t fallback)
     return fallback;
 }
 
-static nacre_status check_set(const sim_step *step, nacre_error *error)
-{
-    sim_settings settings = sim_settings_defaults();
-    return sim_settings_change(&settings, step->arguments[0].text, error);
-}
-
 static void run_set(sim_world *world, const sim_step *step)
 {
     nacre_error error;
@@ -133,7 +127,7 @@ static void run_expect_mark(sim_world *world, const sim_step *step)
 
 const sim_verb sim_control_verbs[] = {
     {"seed <number>", run_seed, NULL, false},
-    {"set <text>", run_set, check_set, false},
+    {"set <text>", run_set, NULL, false},
     {"wait <duration>", run_wait, NULL, true},
     {"wait until <duration> [and <number> operations]", run_wait_until, NULL, true},
     {"after " SIM_MOMENT_WORDS " [on <members>] do <step>", run_after, NULL, false},

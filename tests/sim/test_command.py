@@ -60,12 +60,44 @@ def test_a_scenario_may_be_saved_in_any_way(sanitized, scenario, saved):
         ("set segment-bytes=5", "a multiple of 4096"),
         ("link n1 to n2 loses 101%", "from 0% to 100%"),
         ("expect mark nowhere", 'no NACRE_MARK is named "nowhere"'),
+        ("standalone", "line 1 starts a cluster already"),
+        ("partition n1 | n2 n7", "the cluster has no n7"),
+        ("after vote do expect n4 down", "the cluster has no n4"),
+        ("publish via all k = v", "expected one member"),
+        ("in 1s do crash it", '"it" means a member only'),
+        ("after vote do seed 3", "needs a line of its own"),
+        ("publish via n1 a/b = v", "expected a config's data id"),
+        ("client c typed on a,,b every 1s", "expected 1 to 8 data ids"),
+        ("client c typed on a,b,c,d,e,f,g,h,i every 1s", "expected 1 to 8 data ids"),
+        ("read via n1 k stale", "expect VALUE stale"),
+        ("provider nobody dies", 'a provider named "nobody"'),
+        ("expect listener nobody holds v1", 'a listener named "nobody"'),
+        ("expect subscriber nobody holds 1 and never missed one", 'a subscriber named "nobody"'),
+        ("restart one-by-one by stop times 18446744073709551615", "at most 2000 times"),
+        ("set link-silence=1ms", "at least 100ms"),
     ],
 )
 def test_a_mistake_is_reported_with_its_line(sanitized, scenario, line, message):
     done = sanitized.call("run", "--scenario", scenario(f"cluster 3\r\n\r\n# fine so far\r\n{line}\r\n"))
     assert (done.returncode, done.stdout) == (2, "")
     assert "a.scenario line 4: " in done.stderr
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("set latency=5ms\ncrash n1\ncluster 3", "there is no cluster yet"),
+        ("seed 1\nset latency=5ms", "nothing runs"),
+        ("seed 1\nseed 2\ncluster 3", "line 1 names a seed already"),
+        ("set heartbeat=400ms\nset election-min=300ms\ncluster 3", "below election-min"),
+        ("standalone\ncrash n2\njoin n3", "the cluster has no n2"),
+    ],
+)
+def test_steps_out_of_order_are_reported_with_their_line(sanitized, scenario, content, message):
+    done = sanitized.call("run", "--scenario", scenario(content))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "a.scenario line 2: " in done.stderr
     assert message in done.stderr
 
 
@@ -94,14 +126,14 @@ def test_a_file_that_is_no_scenario_is_refused(sanitized, scenario, content, mes
         "expect log on n1 terms 9",
         "expect commit index 99",
         "expect mark raft.snapshot.installed",
-        "expect listener nobody holds v1",
-        "cluster 3",
+        "expect listener app holds v2",
     ],
 )
 def test_a_false_expectation_fails(sanitized, scenario, line):
-    done = sanitized.call("run", "--scenario", scenario(f"cluster 3\npublish via n1 k = v1 expect ok\n{line}\n"))
+    start = "cluster 3\nlistener app typed on k\npublish via n1 k = v1 expect ok\n"
+    done = sanitized.call("run", "--scenario", scenario(start + line))
     assert done.returncode == 1
-    assert "breaks expectation: line 3: " in done.stdout
+    assert "breaks expectation: line 4: " in done.stdout
 
 
 @pytest.mark.parametrize(
