@@ -19,6 +19,14 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wmissing-prototypes -Wformat=2 -Wvla -fno-semantic-interposition
                     $<$<BOOL:${NACRE_WERROR}>:-Werror>)
 
+# Optimised builds are hardened. The others are for tools, and fortified calls would hide faults from the sanitizers.
+if(CMAKE_BUILD_TYPE MATCHES "Rel")
+  include(CheckPIESupported)
+  check_pie_supported()
+  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection)
+  add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+endif()
+
 # Makes the target nacre_MODULE available.
 function(nacre_require module)
   if(NOT TARGET nacre_${module})
