@@ -119,6 +119,7 @@ void nacre_cluster_free(nacre_cluster *cluster)
     free(cluster->dials.listed.items);
     nacre_bytes_unref(cluster->identity.founding);
     nacre_str_free(cluster->options.secret);
+    nacre_str_free(cluster->spare_secret);
     nacre_task_cancel(cluster->host.env->loop, &cluster->turn);
     nacre_timer_stop(cluster->host.env->loop, &cluster->alarm);
     free(cluster);

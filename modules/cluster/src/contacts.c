@@ -196,6 +196,9 @@ void nacre_contacts_open(nacre_cluster *cluster)
     options.id = cluster->identity.id;
     options.secret = cluster->options.secret;
     cluster->contacts.links = nacre_peers_new(cluster->host.env, cluster->host.net, &options, &events, cluster);
+    if (cluster->spare_secret.size > 0) {
+        nacre_peers_set_secrets(cluster->contacts.links, options.secret, cluster->spare_secret);
+    }
     announce(cluster);
     nacre_view_touch(cluster);
     nacre_dials_step(cluster);
@@ -258,6 +261,21 @@ bool nacre_cluster_send(nacre_cluster *cluster, nacre_member_id to, uint8_t chan
 {
     NACRE_ASSERT(channel != CHANNEL_RAFT && channel != CHANNEL_CLUSTER);
     return cluster->contacts.links != NULL && nacre_peers_send(cluster->contacts.links, to, channel, bulk, &message, 1);
+}
+
+nacre_cluster_secrets nacre_cluster_get_secrets(const nacre_cluster *cluster)
+{
+    return (nacre_cluster_secrets){cluster->options.secret, cluster->spare_secret};
+}
+
+void nacre_cluster_set_secrets(nacre_cluster *cluster, nacre_cluster_secrets secrets)
+{
+    nacre_cluster_secrets old = nacre_cluster_get_secrets(cluster);
+    cluster->options.secret = nacre_str_clone(secrets.proved);
+    cluster->spare_secret = nacre_str_clone(secrets.spare);
+    nacre_peers_set_secrets(cluster->contacts.links, cluster->options.secret, cluster->spare_secret);
+    nacre_str_free(old.proved);
+    nacre_str_free(old.spare);
 }
 
 nacre_stream *nacre_cluster_accept(nacre_cluster *cluster, const nacre_accepted *accepted)

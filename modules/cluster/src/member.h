@@ -342,6 +342,7 @@ uint64_t nacre_lifecycle_step(nacre_cluster *cluster);
 struct nacre_cluster {
     nacre_cluster_host host;
     nacre_cluster_options options; /* without its addresses, and with a copy of the secret */
+    nacre_str spare_secret;
     nacre_cluster_observer observer;
     nacre_place place;
     uint64_t boot_id;

@@ -55,11 +55,16 @@ static nacre_status check_proof(nacre_node *node, nacre_request *request, nacre_
         [NACRE_PROOF_LATE] = "the proof of the cluster secret is over five minutes off this member's clock",
         [NACRE_PROOF_WRONG] = "the cluster secret is not the one that this member has",
     };
-    if (node->secret.size == 0) {
+    nacre_cluster_secrets secrets = nacre_cluster_get_secrets(node->cluster);
+    if (secrets.proved.size == 0) {
         return NACRE_OK;
     }
     nacre_proof_verdict verdict =
-        nacre_proof_check(node, node->secret, request->operation, request->admin.member, request->admin.proof);
+        nacre_proof_check(node, secrets.proved, request->operation, request->admin.member, request->admin.proof);
+    if (verdict == NACRE_PROOF_WRONG && secrets.spare.size > 0) {
+        verdict =
+            nacre_proof_check(node, secrets.spare, request->operation, request->admin.member, request->admin.proof);
+    }
     return verdict == NACRE_PROOF_HOLDS ? NACRE_OK : nacre_fail(error, NACRE_DENIED, "%s", refusals[verdict]);
 }
 

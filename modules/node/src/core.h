@@ -68,7 +68,6 @@ struct nacre_node {
     const nacre_env *env;
     nacre_loop *loop;
     nacre_cluster *cluster;
-    nacre_str secret;
     uint64_t hash_seed; /* for maps whose keys clients choose */
 
     struct nacre_configs *configs;

@@ -130,7 +130,6 @@ nacre_node *nacre_node_open(const nacre_node_host *host, const nacre_node_option
     node->env = host->env;
     node->loop = host->env->loop;
     node->hash_seed = nacre_entropy_u64(host->env);
-    node->secret = nacre_str_clone(options->cluster.secret);
     node->start_wait.fire = on_start_wait;
     node->drain_wait.fire = on_drain_wait;
     node->review.run = review;
@@ -193,7 +192,6 @@ void nacre_node_free(nacre_node *node)
     nacre_timer_stop(node->loop, &node->start_wait);
     nacre_timer_stop(node->loop, &node->drain_wait);
     nacre_task_cancel(node->loop, &node->review);
-    nacre_str_free(node->secret);
     free(node->machines.items);
     free(node);
 }

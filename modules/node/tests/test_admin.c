@@ -90,6 +90,26 @@ TEST(changes_need_a_fresh_proof_of_the_secret_for_that_very_change)
     rig_close(r);
 }
 
+TEST(a_proof_of_the_spare_secret_holds_until_that_is_given_up)
+{
+    nacre_node_options options = nacre_node_defaults();
+    nacre_str secret = options.cluster.secret = NACRE_STR("the cluster's own secret");
+    rig *r = rig_open(3, &options);
+    nacre_arena arena = {0};
+    rig_call transfer = {.request.operation = &nacre_op_admin_transfer};
+    const nacre_str spares[] = {NACRE_STR("spare"), NACRE_STR("")};
+    for (size_t held = 0; held < NACRE_COUNT(spares); held++) {
+        nacre_cluster_set_secrets(nacre_node_cluster(r->nodes[0].node), (nacre_cluster_secrets){secret, spares[held]});
+        for (size_t shown = 0; shown < NACRE_COUNT(spares); shown++) {
+            transfer.request.admin.proof = nacre_admin_proof(&arena, spares[shown], &nacre_op_admin_transfer,
+                                                             NACRE_STR(""), nacre_loop_wall_ms(r->fake.env.loop));
+            assert_status(rig_run(r, 0, &transfer), held == 0 && shown == 0 ? NACRE_OK : NACRE_DENIED);
+        }
+    }
+    nacre_arena_free(&arena);
+    rig_close(r);
+}
+
 TEST(a_member_is_named_by_address_by_its_raft_port_or_by_the_start_of_its_id)
 {
     rig *r = rig_open(3, NULL);
@@ -115,6 +135,7 @@ int main(void)
         cmocka_unit_test(rebalancing_moves_only_the_excess),
         cmocka_unit_test(a_proof_is_the_documented_hmac),
         cmocka_unit_test(changes_need_a_fresh_proof_of_the_secret_for_that_very_change),
+        cmocka_unit_test(a_proof_of_the_spare_secret_holds_until_that_is_given_up),
         cmocka_unit_test(a_member_is_named_by_address_by_its_raft_port_or_by_the_start_of_its_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

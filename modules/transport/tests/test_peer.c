@@ -240,6 +240,71 @@ TEST(no_common_version_is_refused_by_name_and_logged_once)
     assert_in_range(a.host->connect_count, 6, 20);
 }
 
+static void set_secrets(member *self, const char *secret, const char *spare)
+{
+    nacre_peers_set_secrets(self->peers, nacre_str_of(secret), nacre_str_of(spare));
+}
+
+static size_t count_in_story(const member *self, const char *part)
+{
+    size_t count = 0;
+    for (nacre_str rest = nacre_buf_str(&self->story), before;
+         nacre_str_cut(rest, nacre_str_of(part), &before, &rest);) {
+        count++;
+    }
+    return count;
+}
+
+/* Messages cross in each turn, so some are in flight whenever a link closes. */
+static void chat(size_t count)
+{
+    a.story.size = b.story.size = 0;
+    for (size_t i = 0; i < count; i++) {
+        assert_true(send_text(&a, 2, false, "x") && send_text(&b, 1, false, "x"));
+        fake_env_wait(&fake, 1);
+    }
+    fake_env_settle(&fake);
+    assert_int_equal(count_in_story(&a, "/7 x;"), count);
+    assert_int_equal(count_in_story(&b, "/7 x;"), count);
+    assert_int_equal(count_in_story(&a, "greeted") + count_in_story(&b, "greeted"), 0);
+}
+
+TEST(rotating_the_secret_loses_no_peer_and_no_message)
+{
+    const char *steps[][2] = {{"old", "new"}, {"new", "old"}, {"new", ""}};
+    for (size_t lag = 0; lag <= 3000; lag += 1500) {
+        a.options.secret = b.options.secret = NACRE_STR("old");
+        a.story.size = b.story.size = 0;
+        link_both_ways();
+        for (size_t i = 0; i < NACRE_COUNT(steps); i++) {
+            set_secrets(&a, steps[i][0], steps[i][1]);
+            chat(lag);
+            set_secrets(&b, steps[i][0], steps[i][1]);
+            chat(3000);
+            assert_int_equal(fake_host_open_sockets(a.host), 4);
+        }
+        assert_int_equal(fake.log.size, 0);
+        stop(&a);
+        stop(&b);
+    }
+}
+
+TEST(a_link_outlasts_a_secret_proved_too_early_but_not_one_given_up)
+{
+    a.options.secret = b.options.secret = NACRE_STR("old");
+    dial_b_from_a();
+    set_secrets(&a, "new", "old");
+    chat(3000);
+    assert_dial_fails(&a, NACRE_DENIED, "it has another cluster secret");
+    set_secrets(&b, "newer", "");
+    fake_env_wait(&fake, 3000);
+    assert_null(nacre_peers_find(a.peers, 2));
+    assert_null(nacre_peers_find(b.peers, 1));
+    set_secrets(&b, "newer", "new");
+    fake_env_wait(&fake, 1000);
+    assert_int_equal(nacre_dial_inspect(a.dial)->id, 2);
+}
+
 TEST(a_wrong_or_missing_secret_is_refused)
 {
     const char *cases[][3] = {
@@ -567,6 +632,8 @@ int main(void)
         CASE(idle_links_last),
         CASE(the_highest_common_version_is_used),
         CASE(no_common_version_is_refused_by_name_and_logged_once),
+        CASE(rotating_the_secret_loses_no_peer_and_no_message),
+        CASE(a_link_outlasts_a_secret_proved_too_early_but_not_one_given_up),
         CASE(a_wrong_or_missing_secret_is_refused),
         CASE(announcements_arrive_once_and_two_clusters_part),
         CASE(a_dial_to_oneself_rests),

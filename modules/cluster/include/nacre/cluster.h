@@ -126,6 +126,18 @@ void nacre_cluster_stop(nacre_cluster *cluster);
 /* At any time, once the host has discarded the jobs. Writes nothing and delivers no event, so it is also a crash. */
 void nacre_cluster_free(nacre_cluster *cluster);
 
+/* While the secret is rotated, members hold a spare one: they take it from others, but do not prove it. */
+typedef struct nacre_cluster_secrets {
+    nacre_str proved;
+    nacre_str spare; /* or empty */
+} nacre_cluster_secrets;
+
+/* Valid until they are next set. */
+nacre_cluster_secrets nacre_cluster_get_secrets(const nacre_cluster *cluster);
+
+/* Only for a member that was opened with a secret. They are copied; nacre_peers_set_secrets() says what links do. */
+void nacre_cluster_set_secrets(nacre_cluster *cluster, nacre_cluster_secrets secrets);
+
 /* A connection to the peer port. Returns the stream to which the host delivers its events. */
 nacre_stream *nacre_cluster_accept(nacre_cluster *cluster, const nacre_accepted *accepted);
 

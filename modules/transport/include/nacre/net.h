@@ -18,6 +18,7 @@ typedef enum nacre_close_cause {
     NACRE_CLOSED_REFUSED,    /* nothing listens there */
     NACRE_CLOSED_UNRESOLVED, /* the name has no address */
     NACRE_CLOSED_FAILED,     /* reset, unreachable, or any other error */
+    NACRE_CLOSED_INSECURE,   /* the host could not secure the connection, and has logged why */
 } nacre_close_cause;
 
 typedef struct nacre_stream nacre_stream;

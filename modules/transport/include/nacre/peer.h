@@ -80,6 +80,11 @@ void nacre_peers_free(nacre_peers *peers);
  * copied. `cluster_id` is 0 until the member belongs to a cluster; members of two clusters refuse each other. */
 void nacre_peers_announce(nacre_peers *peers, uint64_t cluster_id, nacre_str hello);
 
+/* Changes the secret of a member that has one. It proves `secret` when it dials, and takes either from those who dial
+ * it; `spare` may be empty. Links under any other secret end. Each dial moves to `secret` without losing a message,
+ * though some may be overtaken, and keeps its old link for as long as the other side refuses. Both are copied. */
+void nacre_peers_set_secrets(nacre_peers *peers, nacre_str secret, nacre_str spare);
+
 /* A connection to the peer port. Returns the stream to which the host delivers its events. */
 nacre_stream *nacre_peers_accept(nacre_peers *peers, const nacre_accepted *accepted);
 

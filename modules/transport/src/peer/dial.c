@@ -19,6 +19,7 @@ struct nacre_dial {
     /* Fresh attempts follow each other quickly, since one made during a partition may hang long after it heals. One
      * old attempt is kept beside them, since a slow name server would otherwise defeat them all. */
     peer_link *patient;
+    peer_link *retiring; /* the main link under the previous secret, which serves until there is a new one */
 
     nacre_timer retry;
     uint64_t back_off_ms;
@@ -106,6 +107,10 @@ void nacre_dial_up(peer_link *link)
     if (link != dial->main) {
         return;
     }
+    if (dial->retiring != NULL) {
+        dial->retiring->retired_ticks = 1;
+    }
+    let_go(&dial->bulk); /* there is one only if it is under the previous secret */
     if (dial->state.error.status != NACRE_OK) {
         nacre_log(dial->peers->env, NACRE_INFO, "linked to the peer port %s", link->address.data);
     }
@@ -131,6 +136,10 @@ void nacre_dial_ended(peer_link *link)
     nacre_dial *dial = link->dial;
     if (link == dial->patient) {
         let_go(&dial->patient);
+        return;
+    }
+    if (link == dial->retiring) {
+        let_go(&dial->retiring);
         return;
     }
     if (link == dial->bulk) {
@@ -159,6 +168,28 @@ void nacre_dial_hurry_all(nacre_peers *peers)
     }
 }
 
+static void renew(nacre_dial *dial)
+{
+    peer_link *old = dial->main;
+    if (old == NULL || old->ended || old->secret.data == NULL || nacre_str_equal(old->secret, dial->peers->secret)) {
+        return;
+    }
+    if (old->stage == LINK_UP) {
+        let_go(&dial->retiring);
+        dial->retiring = old;
+        dial->main = NULL;
+    }
+    let_go(&dial->main);
+    nacre_timer_start(loop_of(dial), &dial->retry, 0);
+}
+
+void nacre_dial_renew_all(nacre_peers *peers)
+{
+    NACRE_LIST_EACH (link, &peers->dials) {
+        renew(NACRE_OWNER(link, nacre_dial, in_peers));
+    }
+}
+
 nacre_dial *nacre_peers_dial(nacre_peers *peers, nacre_address address)
 {
     nacre_dial *dial = NACRE_NEW(nacre_dial);
@@ -180,6 +211,7 @@ void nacre_dial_free(nacre_dial *dial)
     let_go(&dial->main);
     let_go(&dial->bulk);
     let_go(&dial->patient);
+    let_go(&dial->retiring);
     nacre_timer_stop(loop_of(dial), &dial->retry);
     nacre_task_cancel(loop_of(dial), &dial->report);
     nacre_list_remove(&dial->peers->dials, &dial->in_peers);

@@ -63,16 +63,17 @@ static void send_frame(peer_link *link, frame_kind kind, const void *payload, si
 
 static void record_opening(peer_link *link, nacre_str opening)
 {
-    uint8_t size[2];
-    nacre_put_be(size, opening.size, sizeof size);
-    hmac_sha256_update(&link->transcript, sizeof size, size);
-    hmac_sha256_update(&link->transcript, opening.size, (const uint8_t *)opening.data);
+    nacre_buf_add_be(&link->openings, opening.size, 2);
+    nacre_buf_add_str(&link->openings, opening);
 }
 
 /* A value that takes the secret and both nonces to know. The label keeps one side's from serving as the other's. */
-static void derive(const peer_link *link, bool diallers, const char *purpose, uint8_t value[PROOF_BYTES])
+static void derive(const peer_link *link, nacre_str secret, bool diallers, const char *purpose,
+                   uint8_t value[PROOF_BYTES])
 {
-    struct hmac_sha256_ctx hmac = link->transcript;
+    struct hmac_sha256_ctx hmac;
+    hmac_sha256_set_key(&hmac, secret.size, (const uint8_t *)secret.data);
+    hmac_sha256_update(&hmac, link->openings.size, (const uint8_t *)link->openings.data);
     hmac_sha256_update(&hmac, 1, (const uint8_t *)(diallers ? "D" : "A"));
     hmac_sha256_update(&hmac, strlen(purpose), (const uint8_t *)purpose);
     hmac_sha256_digest(&hmac, PROOF_BYTES, value);
@@ -93,7 +94,7 @@ void nacre_handshake_send_opening(peer_link *link)
 static void send_proof(peer_link *link)
 {
     uint8_t proof[PROOF_BYTES];
-    derive(link, link->dialled, "proof", proof);
+    derive(link, link->secret, link->dialled, "proof", proof);
     send_frame(link, FRAME_PROOF, proof, sizeof proof);
 }
 
@@ -136,6 +137,7 @@ static void receive_opening(peer_link *link, nacre_str opening)
                              peers->has_secret ? "it has no cluster secret"
                                                : "it has a cluster secret, and this member none");
     } else if (link->dialled) {
+        link->secret = nacre_str_clone(peers->secret);
         send_proof(link);
     }
 }
@@ -143,16 +145,33 @@ static void receive_opening(peer_link *link, nacre_str opening)
 static void set_key(const peer_link *link, bool diallers, frame_seal *seal)
 {
     uint8_t key[PROOF_BYTES];
-    derive(link, diallers, "frames", key);
+    derive(link, link->secret, diallers, "frames", key);
     hmac_sha256_set_key(&seal->key, sizeof key, key);
     seal->keyed = true;
 }
 
-static void receive_proof(peer_link *link, nacre_str proof)
+static bool proves(const peer_link *link, nacre_str proof, nacre_str secret)
 {
     uint8_t expected[PROOF_BYTES];
-    derive(link, !link->dialled, "proof", expected);
-    if (proof.size != sizeof expected || !memeql_sec(proof.data, expected, sizeof expected)) {
+    derive(link, secret, !link->dialled, "proof", expected);
+    return proof.size == sizeof expected && memeql_sec(proof.data, expected, sizeof expected);
+}
+
+/* The dialler chooses the link's secret, and the acceptor follows if it holds that one. */
+static bool follow_secret(peer_link *link, nacre_str proof)
+{
+    const nacre_peers *peers = link->peers;
+    if (proves(link, proof, peers->secret)) {
+        link->secret = nacre_str_clone(peers->secret);
+    } else if (peers->spare_secret.size > 0 && proves(link, proof, peers->spare_secret)) {
+        link->secret = nacre_str_clone(peers->spare_secret);
+    }
+    return link->secret.data != NULL;
+}
+
+static void receive_proof(peer_link *link, nacre_str proof)
+{
+    if (link->dialled ? !proves(link, proof, link->secret) : !follow_secret(link, proof)) {
         if (!link->dialled) {
             send_frame(link, FRAME_PROOF, NULL, 0);
         }
@@ -166,6 +185,7 @@ static void receive_proof(peer_link *link, nacre_str proof)
         set_key(link, link->dialled, &link->sending);
         set_key(link, !link->dialled, &link->receiving);
     }
+    nacre_buf_free(&link->openings);
     link->stage = LINK_AWAITS_HELLO;
     nacre_handshake_send_hello(link);
 }

@@ -72,6 +72,8 @@ void nacre_peer_link_free(peer_link *link, bool flush)
     nacre_task_cancel(peers->env->loop, &link->task);
     nacre_list_remove(&peers->links, &link->in_peers);
     nacre_str_free(link->address);
+    nacre_str_free(link->secret);
+    nacre_buf_free(&link->openings);
     nacre_buf_free(&link->input);
     nacre_buf_free(&link->output);
     free(link);
@@ -127,6 +129,8 @@ static void tick_while_up(peer_link *link)
         NACRE_MARK("peer.link.silent");
         nacre_peer_link_fail(link, NACRE_UNAVAILABLE, "it has been silent for %" PRIu64 " ms",
                              link->peers->options.silence_ms);
+    } else if (link->retired_ticks > 0 && link->retired_ticks++ > NACRE_TICKS_PER_SILENCE) {
+        nacre_peer_link_end(link);
     } else if (link->quiet_ticks >= PING_TICKS * (link->owes_answer ? 1 : slowdown) && link->unsent_bytes == 0) {
         nacre_peer_link_send(link, FRAME_PING, 0, NULL, 0);
     }
@@ -260,6 +264,7 @@ static void on_closed(nacre_stream *stream, nacre_close_cause cause)
         [NACRE_CLOSED_REFUSED] = "the connection was refused; is the member running?",
         [NACRE_CLOSED_UNRESOLVED] = "the name has no address",
         [NACRE_CLOSED_FAILED] = "the connection failed",
+        [NACRE_CLOSED_INSECURE] = "the TLS handshake failed; the logs of both members say why",
     };
     peer_link *link = NACRE_OWNER(stream, peer_link, stream);
     link->socket = 0;
@@ -274,7 +279,6 @@ static peer_link *new_link(nacre_peers *peers, nacre_address address)
     link->stream.events = &events;
     link->peers = peers;
     link->task = (nacre_task){.run = settle, .urgent = true};
-    link->transcript = peers->secret;
 
     nacre_buf text = {0};
     nacre_field_add_address(&text, address);

@@ -28,7 +28,8 @@ struct nacre_peers {
     void *context;
 
     bool has_secret;
-    struct hmac_sha256_ctx secret;
+    nacre_str secret;
+    nacre_str spare_secret;
     uint64_t process_id; /* random: it tells a restart from a reconnection, and ourselves from a copy */
     uint64_t cluster_id;
     uint64_t announcement; /* counts them, since they reach a peer on several links */
@@ -97,7 +98,10 @@ struct peer_link {
     bool hung_up;
     nacre_error error; /* why it ended; NACRE_OK if it was merely not needed */
 
-    struct hmac_sha256_ctx transcript; /* of both openings, under the secret */
+    unsigned retired_ticks; /* 1 + ticks since its dial got a link under a newer secret, or 0 */
+
+    nacre_buf openings; /* both, each after its size, until the proofs are done */
+    nacre_str secret;   /* a copy, from the first proof on; until then its `data` is NULL */
     frame_seal sending;
     frame_seal receiving;
 };
@@ -135,6 +139,8 @@ void nacre_dial_reached_self(peer_link *link);
 void nacre_dial_ended(peer_link *link);
 /* Cuts every dial's back-off short. */
 void nacre_dial_hurry_all(nacre_peers *peers);
+/* Replaces the links that were made under another secret than the present one. */
+void nacre_dial_renew_all(nacre_peers *peers);
 void nacre_dial_free_all(nacre_peers *peers);
 
 #endif

@@ -44,8 +44,7 @@ nacre_peers *nacre_peers_new(const nacre_env *env, const nacre_net *net, const n
     *peers = (nacre_peers){.env = env, .net = net, .options = *options, .events = events, .context = context};
     peers->options.secret = NACRE_STR("");
     peers->has_secret = options->secret.size > 0;
-    nacre_str secret = nacre_str_or(options->secret, NACRE_STR(""));
-    hmac_sha256_set_key(&peers->secret, secret.size, (const uint8_t *)secret.data);
+    peers->secret = nacre_str_clone(options->secret);
     peers->process_id = nacre_entropy_u64(env);
     peers->random = nacre_random_seeded(peers->process_id);
     peers->tick.fire = tick;
@@ -74,6 +73,8 @@ void nacre_peers_free(nacre_peers *peers)
     nacre_map_free(&peers->linked);
     nacre_timer_stop(peers->env->loop, &peers->tick);
     nacre_buf_free(&peers->hello);
+    nacre_str_free(peers->secret);
+    nacre_str_free(peers->spare_secret);
     free(peers);
 }
 
@@ -94,6 +95,23 @@ void nacre_peers_announce(nacre_peers *peers, uint64_t cluster_id, nacre_str hel
             nacre_handshake_check_cluster(link, link->peer != NULL ? link->peer->shown.cluster_id : 0);
         }
     }
+}
+
+void nacre_peers_set_secrets(nacre_peers *peers, nacre_str secret, nacre_str spare)
+{
+    NACRE_ASSERT(peers->has_secret && secret.size > 0);
+    nacre_str_free(peers->secret);
+    nacre_str_free(peers->spare_secret);
+    peers->secret = nacre_str_clone(secret);
+    peers->spare_secret = nacre_str_clone(spare);
+    NACRE_LIST_EACH (each, &peers->links) {
+        peer_link *link = NACRE_OWNER(each, peer_link, in_peers);
+        if (link->secret.data != NULL && !nacre_str_equal(link->secret, secret) &&
+            !nacre_str_equal(link->secret, spare)) {
+            nacre_peer_link_fail(link, NACRE_DENIED, "it proved a cluster secret that this member has given up");
+        }
+    }
+    nacre_dial_renew_all(peers);
 }
 
 nacre_stream *nacre_peers_accept(nacre_peers *peers, const nacre_accepted *accepted)
@@ -214,6 +232,21 @@ static linked_peer *add_peer(nacre_peers *peers, const peer_link *link, const pe
     return peer;
 }
 
+/* Both sides stop sending on a link that `newer` replaces, so that it is empty when its dial closes it. */
+static void demote_replaced(const peer_link *newer)
+{
+    nacre_list *links = &newer->peer->links;
+    for (nacre_link *each = links->first, *next; each != &newer->in_peer; each = next) {
+        const peer_link *older = NACRE_OWNER(each, peer_link, in_peer);
+        next = each->next;
+        if (older->dialled == newer->dialled && older->bulk == newer->bulk &&
+            !nacre_str_equal(older->secret, newer->secret)) {
+            nacre_list_remove(links, each);
+            nacre_list_append(links, each);
+        }
+    }
+}
+
 /* Puts a link that has finished its handshake to use, or ends it. True if it is the first to its peer. */
 static bool attach(peer_link *link, const peer_hello *hello)
 {
@@ -236,6 +269,7 @@ static bool attach(peer_link *link, const peer_hello *hello)
     link->stage = LINK_UP;
     link->silent_ticks = 0;
     nacre_list_append(&link->peer->links, &link->in_peer);
+    demote_replaced(link);
     if (link->dial != NULL) {
         nacre_dial_up(link);
     }
