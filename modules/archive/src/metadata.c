@@ -25,6 +25,7 @@ static nacre_str *place_of(nacre_archive_item *item, const struct field *field)
 
 /* After a failure every event is YAML_NO_EVENT, which ends each loop. */
 typedef struct reader {
+    nacre_str yaml;
     yaml_parser_t parser;
     yaml_event_t event;
     size_t depth;
@@ -39,11 +40,26 @@ static void refuse(reader *in, size_t line, const char *problem, const char *sub
     }
 }
 
+/* libyaml gives only an offset for bytes that are not text. */
+static void refuse_unparsed(reader *in)
+{
+    const char *problem = in->parser.problem != NULL ? in->parser.problem : "unreadable";
+    if (in->parser.error != YAML_READER_ERROR) {
+        refuse(in, in->parser.problem_mark.line, problem, "");
+        return;
+    }
+    size_t line = 0;
+    for (size_t at = 0; at < NACRE_MIN(in->parser.problem_offset, in->yaml.size); at++) {
+        line += in->yaml.data[at] == '\n';
+    }
+    refuse(in, line, problem, "; save the file as UTF-8 text");
+}
+
 static yaml_event_type_t advance(reader *in)
 {
     yaml_event_delete(&in->event);
     if (in->error->status == NACRE_OK && !yaml_parser_parse(&in->parser, &in->event)) {
-        refuse(in, in->parser.problem_mark.line, in->parser.problem != NULL ? in->parser.problem : "unreadable", "");
+        refuse_unparsed(in);
     }
     yaml_event_type_t type = in->event.type;
     in->depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
@@ -131,7 +147,7 @@ static void read_document(reader *in, nacre_item_list *items)
 
 nacre_status nacre_metadata_read(nacre_str yaml, nacre_arena *memory, nacre_item_list *items, nacre_error *error)
 {
-    reader in = {.memory = memory, .error = error};
+    reader in = {.yaml = yaml, .memory = memory, .error = error};
     error->status = NACRE_OK;
     int ready = yaml_parser_initialize(&in.parser);
     NACRE_ASSERT(ready);

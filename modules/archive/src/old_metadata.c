@@ -49,6 +49,9 @@ static bool next_line(nacre_str *text, nacre_str *line)
 
 nacre_status nacre_old_metadata_read(nacre_str text, nacre_archive_item *items, size_t count, nacre_error *error)
 {
+    if (nacre_str_starts_with(text, NACRE_STR("\xff\xfe")) || nacre_str_starts_with(text, NACRE_STR("\xfe\xff"))) {
+        return nacre_fail(error, NACRE_ILLEGAL, OLD_METADATA " is UTF-16; save it as UTF-8");
+    }
     if (nacre_str_starts_with(text, NACRE_STR("\xef\xbb\xbf"))) {
         text = nacre_str_slice(text, 3, text.size);
     }

@@ -71,8 +71,23 @@ static void add_stray(reading *read, nacre_str name, const char *reason)
     NACRE_APPEND(&read->strays, (nacre_archive_stray){name, reason});
 }
 
+static bool has_subfolder(const nacre_zip_files *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        nacre_str top;
+        nacre_str rest;
+        if (nacre_str_cut(files->items[i].path, NACRE_STR("/"), &top, &rest) &&
+            nacre_str_cut(rest, NACRE_STR("/"), &top, &rest)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void sort_files(reading *read, const nacre_zip_files *files)
 {
+    /* No export has any. With them, FOLDER/.metadata.yml belongs to an unpacked export, and is no config. */
+    bool nested = has_subfolder(files);
     nacre_map seen = {0};
     for (size_t i = 0; i < files->count; i++) {
         nacre_zip_file *file = &files->items[i];
@@ -85,6 +100,8 @@ static void sort_files(reading *read, const nacre_zip_files *files)
             read->metadata = file;
         } else if (nacre_str_equal_fold(file->path, NACRE_STR(OLD_METADATA))) {
             read->old_metadata = file;
+        } else if (nested && is_metadata(file->path)) {
+            add_stray(read, file->path, "an export's folder lies beside other files; zip that folder alone");
         } else if (!nacre_str_cut(file->path, NACRE_STR("/"), &item.group, &item.data_id) ||
                    memchr(item.data_id.data, '/', item.data_id.size) != NULL) {
             add_stray(read, file->path, "a config must lie at GROUP/DATA_ID");

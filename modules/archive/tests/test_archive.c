@@ -138,6 +138,8 @@ TEST(bad_metadata_names_its_line)
     expect(NACRE_ILLEGAL, "line 5: expected a mapping", ".metadata.yml", DESCRIBES_A "- b\n");
     expect(NACRE_ILLEGAL, "line 6: expected text", ".metadata.yml", DESCRIBES_A "  appName: &a x\n  desc: *a\n");
     expect(NACRE_ILLEGAL, "line 5: ", ".metadata.yml", DESCRIBES_A "\t- tab");
+    expect(NACRE_ILLEGAL, "line 5: invalid leading UTF-8 octet; save", ".metadata.yml", DESCRIBES_A "  desc: \xb2\xe8");
+    expect(NACRE_ILLEGAL, "is UTF-16", "G/a", "x", ".meta.yml", "\xff\xfeG");
     expect(NACRE_ILLEGAL, "the key 'metadata'", ".metadata.yml", "");
     expect(NACRE_ILLEGAL, "the key 'metadata'", ".metadata.yml", "metadata: 3");
     expect(NACRE_ILLEGAL, "line 2 is not", "G/a", "x", ".meta.yml", "G.a.app=shop\nnonsense\n");
