@@ -82,6 +82,19 @@ def test_a_config_is_deleted_on_a_full_disk(fillable):
     assert server.start().read("key") is None
 
 
+def test_a_field_of_an_override_is_deleted_on_a_full_disk(fillable):
+    server, disk = fillable
+    at = {"serviceName": "orders", "ip": "127.0.0.1", "port": 81}
+    server.register("orders", 81)
+    assert server.put("/v1/ns/instance", params={**at, "weight": 5}).text == "ok"
+    disk.set("full")
+    use_up_the_log(server)
+    eventually(lambda: server.try_publish("small", "x").status_code == 503)
+    assert server.delete("/nacre/overrides", params={**at, "fields": "weight"}).status_code == 200
+    assert [instance["weight"] for instance in server.instances("orders")] == [1]
+    disk.clear("full")
+
+
 @pytest.mark.parametrize("log_is_used_up", [False, True])
 def test_a_server_restarts_on_a_full_disk_with_all_that_it_acknowledged(fillable, log_is_used_up):
     server, disk = fillable

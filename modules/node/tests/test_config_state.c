@@ -98,6 +98,44 @@ TEST(old_history_goes_but_for_the_last_ten)
     rig_close(r);
 }
 
+/* Fills the configs' share of the store, or else the disk. */
+static void trim_when_full(bool of_disk)
+{
+    static char filler[62 * 1024];
+    memset(filler, 'x', sizeof filler - 1);
+    nacre_node_options options = nacre_node_defaults();
+    options.config.history_days = 1;
+    options.config.store_bytes_max = of_disk ? UINT64_MAX : 8 * 64 * 1024;
+    rig *r = rig_open(1, &options);
+    publish(r, 0, "filler", filler);
+    for (int i = 0; i < 30; i++) {
+        publish(r, 0, "a", "x");
+    }
+    sim_disk_set_full(r->nodes[0].disk, of_disk);
+    rig_wait(r, 3000);
+    rig_call refused = config_call(&nacre_op_config_publish, "more");
+    refused.request.config.value.content = nacre_str_of(filler);
+    assert_status(rig_run(r, 0, &refused), NACRE_NO_SPACE);
+    rig_call list = history_page(100, 1);
+    expect_reply(r, 0, &list, "/30");
+
+    nacre_loop *loop = r->fake.env.loop;
+    nacre_loop_advance(loop, (nacre_time){nacre_loop_now_ms(loop), nacre_loop_wall_ms(loop) + 25 * 3600 * 1000});
+    rig_wait(r, 15000);
+    expect_reply(r, 0, &list, "/10");
+    assert_status(rig_run(r, 0, &refused), NACRE_NO_SPACE);
+    uint64_t digest = digest_of(r, 0);
+    restart(r, 0);
+    assert_int_equal(digest_of(r, 0), digest);
+    rig_close(r);
+}
+
+TEST(history_is_trimmed_when_the_store_or_the_disk_is_full)
+{
+    trim_when_full(false);
+    trim_when_full(true);
+}
+
 TEST(members_with_different_settings_apply_the_proposers)
 {
     rig *r = rig_open(3, NULL);
@@ -137,6 +175,7 @@ int main(void)
         cmocka_unit_test(a_checkpoint_and_the_log_after_it_give_back_the_same_state),
         cmocka_unit_test(history_is_paged_across_the_checkpoint_and_what_came_after),
         cmocka_unit_test(old_history_goes_but_for_the_last_ten),
+        cmocka_unit_test(history_is_trimmed_when_the_store_or_the_disk_is_full),
         cmocka_unit_test(members_with_different_settings_apply_the_proposers),
         cmocka_unit_test(a_long_search_takes_several_turns_and_survives_writes),
     };

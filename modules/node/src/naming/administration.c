@@ -44,6 +44,7 @@ void nacre_store_propose_for(nacre_naming *naming, nacre_request *request, Nacre
     }
     bool removes = action == NACRE__NAMING__ENTRY__ACTION__DEREGISTER ||
                    action == NACRE__NAMING__ENTRY__ACTION__DELETE_SERVICE ||
+                   action == NACRE__NAMING__ENTRY__ACTION__TRIM_OVERRIDES ||
                    action == NACRE__NAMING__ENTRY__ACTION__REMOVE_OVERRIDES;
     (removes ? nacre_request_propose_removal : nacre_request_propose)(naming->node, request, NACRE_MACHINE_NAMING,
                                                                       &entry.base);
