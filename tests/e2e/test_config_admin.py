@@ -51,6 +51,12 @@ def test_a_zip_from_windows_is_imported_or_each_entry_has_a_reason(server):
     assert (detail["content"], detail["type"], detail["appName"]) == ("k: v\r\n", "yaml", "shop")
 
 
+def test_an_exports_folder_beside_other_files_does_not_make_its_metadata_a_config(server):
+    archive = zipped({"dev/G/a": "x", "dev/.meta.yml": "G.a.app=shop", "README": "x"})
+    assert "zip that folder alone" in reasons(upload(server, archive).json()["data"])["dev/.meta.yml"]
+    assert contents(server) == {}
+
+
 def test_a_symbolic_link_is_not_taken_for_its_target(server):
     link = zipfile.ZipInfo("G/link")
     link.create_system, link.external_attr = 3, 0o120777 << 16
@@ -150,6 +156,29 @@ def test_a_full_store_refuses_publishes_until_deletions_make_room(new_server):
         assert server.post("/nacre/cluster/checkpoint").ok
     history = server.get(V3 + "/history/list", params={"dataId": "c24", "groupName": GROUP}).json()["data"]
     assert [entry["opType"] for entry in history["pageItems"]] == ["D"]
+
+
+def test_a_list_may_be_given_by_repeating_its_parameter(server):
+    for name, tags, kind in (("a", ["red", "blue"], "json"), ("b", "green", "xml"), ("c", "black", "text")):
+        Http(server, "127.0.0.1").publish(name, "x", config_tags=tags, type=kind)
+    for wanted in ({"configTags": ["blue", "green"]}, {"type": ["json", "xml"]}):
+        found = server.get(V3 + "/config/list", params=wanted).json()["data"]["pageItems"]
+        assert [item["dataId"] for item in found] == ["a", "b"]
+    ids = {"ids": [item["id"] for item in found]}
+    exported = zipfile.ZipFile(io.BytesIO(server.get(V3 + "/config/export", params=ids).content))
+    assert exported.namelist() == [f"{GROUP}/a", f"{GROUP}/b", ".metadata.yml"]
+    assert server.delete(V3 + "/config/batch", params=ids).json()["data"] is True
+    assert list(contents(server)) == [f"{GROUP}/c"]
+
+
+@pytest.mark.parametrize("route", ["", "/detail", "/previous"])
+def test_an_unknown_entry_of_history_is_null_on_v2(server, route):
+    reply = server.get("/v2/cs/history" + route, params={"dataId": "a", "group": GROUP, "nid": 9, "id": 9})
+    assert (reply.status_code, reply.json()) == (200, {"code": 0, "message": "success", "data": None})
+
+
+def test_the_default_namespace_has_nacos_description(server):
+    assert server.get("/v1/console/namespaces").json()["data"][0]["namespaceDesc"] == "Default Namespace"
 
 
 def test_any_form_may_be_multipart(server):

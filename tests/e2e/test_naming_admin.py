@@ -79,6 +79,7 @@ def test_taking_an_instance_offline_and_online_does_not_freeze_its_metadata(serv
         ("PUT", BATCH, {"metadata": "a=b", "instances": "[{"}, "instances"),
         ("PUT", BATCH, {"metadata": "a=b", "instances": '["127.0.0.1:81"]'}, "instances"),
         ("PUT", BATCH, {}, "metadata"),
+        ("PUT", BATCH, {"metadata": '{"a":[1]}'}, "a value in 'metadata'"),
         ("DELETE", "/nacre/overrides", {"fields": "colour"}, "fields"),
         ("PUT", "/v3/admin/ns/service", {"selector": '{"type":"label","expression":"zone=east"}'}, "selector"),
         ("GET", "/v3/admin/ns/service/list", {"pageNo": 0}, "pageNo"),

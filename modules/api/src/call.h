@@ -56,6 +56,7 @@ json_t *nacre_call_json(nacre_call *call, nacre_str text, const char *what);
 bool nacre_param_present(const nacre_call *call, const char *name);
 nacre_str nacre_param(const nacre_call *call, const char *name);
 nacre_str nacre_param_text(const nacre_call *call, const char *name, const char *fallback);
+nacre_str nacre_param_list(nacre_call *call, const char *name); /* all its values, with commas between */
 int64_t nacre_param_int(nacre_call *call, const char *name, int64_t fallback, int64_t min, int64_t max);
 double nacre_param_double(nacre_call *call, const char *name, double fallback);
 bool nacre_param_bool(nacre_call *call, const char *name, bool fallback);

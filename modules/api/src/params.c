@@ -123,6 +123,21 @@ nacre_str nacre_param_text(const nacre_call *call, const char *name, const char 
     return nacre_str_or(nacre_str_trim(nacre_param(call, name)), nacre_str_of(fallback));
 }
 
+nacre_str nacre_param_list(nacre_call *call, const char *name)
+{
+    nacre_buf joined = {0};
+    for (size_t i = 0; i < call->param_count; i++) {
+        nacre_str value = nacre_str_trim(call->params[i].value);
+        if (nacre_str_is(call->params[i].name, name) && value.size > 0) {
+            nacre_buf_add_text(&joined, joined.size > 0 ? "," : "");
+            nacre_buf_add_str(&joined, value);
+        }
+    }
+    nacre_str list = joined.size > 0 ? nacre_arena_copy(&call->arena, nacre_buf_str(&joined)) : (nacre_str){0};
+    nacre_buf_free(&joined);
+    return list;
+}
+
 int64_t nacre_param_int(nacre_call *call, const char *name, int64_t fallback, int64_t min, int64_t max)
 {
     nacre_str text = nacre_param_text(call, name, NULL);

@@ -56,8 +56,6 @@ const nacre_omission nacre_omissions[] = {
     {"/v3/admin/ai/", "the AI registry"},
     {"/v3/console/ai/", "the AI registry"},
     {"/v3/console/", "the routes behind Nacos's own console; use those under /v3/admin"},
-    {"/v1/auth/", "users, roles and permissions"},
-    {"/v3/auth/", "users, roles and permissions"},
     {"/actuator", "the actuator"},
     {"/v1/cmdb/", "a CMDB"},
     {"/v3/admin/core/plugin", "plugins"},

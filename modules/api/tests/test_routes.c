@@ -38,6 +38,7 @@ TEST(unknown_routes_and_methods_are_told_apart)
     assert_contains(front_ask(f, "GET /nacos/v1/ns/nothing", "", NULL), "HTTP/1.1 501");
     assert_contains(front_ask(f, "PUT /nacos/v1/cs/health", "", NULL), "Allow: GET\r\n");
     assert_contains(front_ask(f, "GET /nacos/v3/admin/ai/mcp", "", NULL), "does not offer the AI registry");
+    assert_contains(front_ask(f, "GET /nacos/v3/auth/role", "", NULL), "no such api: GET /nacos/v3/auth/role\"");
     front_close(f);
 }
 

@@ -82,7 +82,7 @@ static void decode_publish(nacre_call *call)
     value->type = nacre_param_text(call, "type", "");
     value->data_key = nacre_param(call, "encryptedDataKey");
     value->app_name = nacre_param(call, "appName");
-    value->labels = nacre_param(call, labels);
+    value->labels = nacre_param_list(call, labels);
     value->description = nacre_param(call, "desc");
     value->use = nacre_param(call, "use");
     value->effect = nacre_param(call, "effect");

@@ -32,7 +32,7 @@ nacre_config_page nacre_param_page(nacre_call *call)
 
 void nacre_param_ids(nacre_call *call)
 {
-    nacre_str rest = nacre_param_text(call, "ids", "");
+    nacre_str rest = nacre_param_list(call, "ids");
     uint64_t *ids = nacre_arena_alloc(&call->arena, (rest.size / 2 + 1) * sizeof *ids);
     size_t count = 0;
     for (nacre_str id; nacre_str_next(&rest, ',', &id);) {
@@ -57,8 +57,8 @@ nacre_config_filter *nacre_param_filter(nacre_call *call)
         .key = nacre_param_key(call),
         .wildcards = !nacre_str_equal_fold(nacre_param_text(call, "search", ""), NACRE_STR("accurate")),
         .app_name = nacre_param_text(call, "appName", ""),
-        .labels = either(call, "config_tags", "configTags"),
-        .types = either(call, "types", "type"),
+        .labels = nacre_str_or(nacre_param_list(call, "config_tags"), nacre_param_list(call, "configTags")),
+        .types = nacre_str_or(nacre_param_list(call, "types"), nacre_param_list(call, "type")),
         .content = either(call, "config_detail", "configDetail"),
     };
     call->request.config.value.key = filter->key;
@@ -158,6 +158,8 @@ bool nacre_explain_absent_as_empty(nacre_call *call, const nacre_reply *reply, n
     response->status = 200;
     if (call->route->shape == NACRE_SHAPE_REST) {
         nacre_buf_add_text(response->body, "{\"code\":200,\"message\":null,\"data\":null}");
+    } else if (call->route->shape == NACRE_SHAPE_RES) {
+        nacre_buf_add_text(response->body, "{\"code\":0,\"message\":\"success\",\"data\":null}");
     }
     return true;
 }

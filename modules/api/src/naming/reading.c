@@ -82,7 +82,10 @@ nacre_str nacre_field_metadata(nacre_call *call, json_t *object)
     nacre_buf packed = {0};
     for (void *pair = json_object_iter(object); pair != NULL; pair = json_object_iter_next(object, pair)) {
         const json_t *value = json_object_iter_value(pair);
-        if (!json_is_null(value)) {
+        if (json_is_object(value) || json_is_array(value)) {
+            call->unreadable |= call->refusal == NACRE_OK;
+            nacre_call_refuse(call, NACRE_INVALID, 0, "a value in 'metadata' must be text, not an object or an array");
+        } else if (!json_is_null(value)) {
             nacre_metadata_add(&packed, nacre_str_at(json_object_iter_key(pair), json_object_iter_key_len(pair)),
                                nacre_value_str(call, value, "metadata"));
         }

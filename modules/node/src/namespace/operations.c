@@ -88,7 +88,7 @@ const nacre_operation nacre_op_namespace_remove = {.name = "namespace.remove", .
 /* `listed` is NULL for the default namespace. */
 static nacre_namespace describe(const nacre_node *node, const nacre_listed_namespace *listed)
 {
-    nacre_namespace space = {.name = NACRE_STR("public")};
+    nacre_namespace space = {.name = NACRE_STR("public"), .description = NACRE_STR("Default Namespace")};
     if (listed != NULL) {
         space = (nacre_namespace){.id = listed->id, .name = listed->name, .description = listed->description};
     }
