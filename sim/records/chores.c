@@ -39,6 +39,15 @@ static void fill_gray(const sim_form *form)
     }
 }
 
+/* No config has this id: a real one might be that of a config which another client judges. */
+static void fill_ids(const sim_form *form)
+{
+    static const uint64_t unused_id = UINT64_MAX;
+    form->request->user = form->tag;
+    form->request->config.ids = &unused_id;
+    form->request->config.id_count = 1;
+}
+
 static void fill_capacity(const sim_form *form)
 {
     nacre_config_capacity *capacity = nacre_arena_alloc(form->arena, sizeof *capacity);
@@ -115,6 +124,7 @@ static const sim_chore OTHERS[] = {
     {&nacre_op_config_publish, SIM_CHORE_WRITE, fill_gray},
     {&nacre_op_config_remove, SIM_CHORE_WRITE, fill_config},
     {&nacre_op_config_remove, SIM_CHORE_WRITE, fill_gray},
+    {&nacre_op_config_remove_ids, SIM_CHORE_WRITE, fill_ids},
     {&nacre_op_config_promote, SIM_CHORE_WRITE, fill_gray},
     {&nacre_op_config_capacity_set, SIM_CHORE_OTHER, fill_capacity},
     {&nacre_op_config_capacity_get, SIM_CHORE_READ, fill_capacity},

@@ -34,16 +34,50 @@ static void hang_up(sim_operator *keeper)
     }
 }
 
-static nacre_naming_request draw_request(nacre_random *random)
+/* Only switches that no rule of the model depends on. */
+static nacre_switch_request draw_switches(nacre_random *random)
+{
+    uint64_t step = nacre_random_below(random, 10);
+    const nacre_switch_request choices[] = {
+        {.first = NACRE_SWITCH_LIGHT_BEATS, .values = {step % 2}, .count = 1},
+        {.first = NACRE_SWITCH_POLL_INTERVAL_MS, .values = {10000 + step}, .count = 1},
+        {.first = NACRE_SWITCH_HTTP_DELAY_MS_MIN, .values = {500 + step, 5000 + step, 850 + step}, .count = 3},
+    };
+    nacre_switch_request chosen = choices[nacre_random_below(random, NACRE_COUNT(choices))];
+    chosen.local = nacre_random_chance(random, 1, 4);
+    return chosen;
+}
+
+static nacre_str draw_metadata(nacre_random *random, nacre_arena *arena)
+{
+    nacre_buf packed = {0};
+    nacre_metadata_add(&packed, nacre_random_chance(random, 1, 2) ? NACRE_STR("zone") : NACRE_STR("rack"),
+                       nacre_random_chance(random, 1, 2) ? NACRE_STR("east") : NACRE_STR("west"));
+    nacre_str metadata = nacre_arena_copy(arena, nacre_buf_str(&packed));
+    nacre_buf_free(&packed);
+    return metadata;
+}
+
+static nacre_naming_request draw_request(nacre_random *random, nacre_arena *arena)
 {
     nacre_str ip = NACRE_STR(SIM_INSTANCE_IP);
     uint16_t port = (uint16_t)nacre_random_between(random, 1, PORT_COUNT);
     bool flag = nacre_random_chance(random, 1, 2);
     double weight = (double)nacre_random_below(random, 10);
+    nacre_str metadata = draw_metadata(random, arena);
+    nacre_instance *batch = nacre_arena_alloc(arena, sizeof *batch);
+    *batch = (nacre_instance){.ip = ip, .port = port};
     return (nacre_naming_request){
         .service.name = NACRE_STR("operated"),
         .instance = {.ip = ip, .port = port, .weight = weight, .healthy = flag, .enabled = true},
-        .override = {.ip = ip, .port = port, .sets_weight = flag, .weight = weight, .sets_enabled = !flag},
+        .override = {.ip = ip,
+                     .port = port,
+                     .sets_weight = flag,
+                     .weight = weight,
+                     .sets_enabled = !flag,
+                     .metadata = metadata},
+        .batch = batch,
+        .batch_count = nacre_random_below(random, 2), /* none means all */
         .settings.threshold = weight / 10,
         .checker = {.type = flag ? NACRE_CHECKER_NONE : NACRE_CHECKER_TCP, .use_instance_port = true},
     };
@@ -53,10 +87,12 @@ static void on_timer(nacre_timer *timer)
 {
     static const sim_typed_events events = {.replied = on_replied, .closed = on_closed};
     static const nacre_operation *const operations[] = {
-        &nacre_op_naming_register,       &nacre_op_naming_register,       &nacre_op_naming_deregister,
-        &nacre_op_naming_deregister,     &nacre_op_naming_put_override,   &nacre_op_naming_patch_override,
-        &nacre_op_naming_set_health,     &nacre_op_naming_create_service, &nacre_op_naming_update_service,
-        &nacre_op_naming_delete_service, &nacre_op_naming_set_checker,    &nacre_op_server_shed_clients,
+        &nacre_op_naming_register,        &nacre_op_naming_register,       &nacre_op_naming_deregister,
+        &nacre_op_naming_deregister,      &nacre_op_naming_put_override,   &nacre_op_naming_patch_override,
+        &nacre_op_naming_set_health,      &nacre_op_naming_create_service, &nacre_op_naming_update_service,
+        &nacre_op_naming_delete_service,  &nacre_op_naming_set_checker,    &nacre_op_server_shed_clients,
+        &nacre_op_naming_patch_overrides, &nacre_op_naming_trim_overrides, &nacre_op_naming_remove_overrides,
+        &nacre_op_naming_set_switches,    &nacre_op_naming_register,       &nacre_op_server_rebalance,
     };
     sim_operator *keeper = NACRE_OWNER(timer, sim_operator, timer);
     sim_world *world = keeper->registry->world;
@@ -74,10 +110,12 @@ static void on_timer(nacre_timer *timer)
     SIM_TRACE(world, member->bit, "an operator sends %s to n%u", nacre_operation_name(operation), member->number);
     nacre_arena *arena = NULL;
     nacre_request *request = sim_typed_prepare(keeper->connection, operation, &arena);
-    if (operation != &nacre_op_server_shed_clients) {
-        request->naming = draw_request(&keeper->random);
-    } else {
+    if (operation == &nacre_op_server_shed_clients || operation == &nacre_op_server_rebalance) {
         keeper->registry->shed_ms = world->now_ms;
+    } else if (operation == &nacre_op_naming_set_switches) {
+        request->switches = draw_switches(&keeper->random);
+    } else {
+        request->naming = draw_request(&keeper->random, arena);
     }
     world->operations++;
     sim_typed_send(keeper->connection);
