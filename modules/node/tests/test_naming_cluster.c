@@ -159,6 +159,41 @@ TEST(probes_move_when_a_member_dies)
     rig_close(r);
 }
 
+TEST(a_batch_that_no_peer_message_could_carry_is_refused)
+{
+    rig *r = rig_open(3, NULL);
+    rig_client provider = {0};
+    rig_connect(r, 0, &provider, "naming");
+    nacre_buf value = {0};
+    nacre_buf metadata = {0};
+    while (value.size < 3000) {
+        nacre_buf_add_text(&value, "\xe4\xb8\xad");
+    }
+    nacre_metadata_add(&metadata, NACRE_STR("k"), nacre_buf_str(&value));
+    rig_call call = naming_call(&nacre_op_naming_register_batch, &provider, 81);
+    size_t count = 12000;
+    nacre_instance *batch = nacre_resize(NULL, count, sizeof *batch);
+    for (size_t i = 0; i < count; i++) {
+        batch[i] = call.request.naming.instance;
+        batch[i].port = (uint16_t)(1000 + i);
+        batch[i].metadata = nacre_buf_str(&metadata);
+    }
+    call.request.naming.batch = batch;
+    call.request.naming.batch_count = count;
+    assert_status(rig_run(r, 0, &call), NACRE_INVALID);
+
+    rig_call fewer = naming_call(&nacre_op_naming_register_batch, &provider, 81);
+    fewer.request.naming.batch = batch;
+    fewer.request.naming.batch_count = 2;
+    assert_ok(rig_run(r, 0, &fewer));
+    rig_wait(r, 100);
+    assert_all_list(r, "1000 1001");
+    free(batch);
+    nacre_buf_free(&metadata);
+    nacre_buf_free(&value);
+    rig_close(r);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_removal_is_remembered_when_the_member_that_saw_it_restarts),
         cmocka_unit_test(a_stopping_member_keeps_its_instances_and_passes_http_writes_on),
         cmocka_unit_test(probes_move_when_a_member_dies),
+        cmocka_unit_test(a_batch_that_no_peer_message_could_carry_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,10 +70,17 @@ static nacre_status check_batch(nacre_node *node, nacre_request *request, nacre_
         return nacre_fail(error, NACRE_INVALID, "a batch may hold at most %d instances", NACRE_NAMING_BATCH_MAX);
     }
     nacre_status status = nacre_naming_check_service(node, request, error);
+    size_t text_bytes = 0;
     for (size_t i = 0; status == NACRE_OK && i < request->naming.batch_count; i++) {
         nacre_instance instance = request->naming.batch[i];
         instance.cluster = nacre_cluster_name_complete(instance.cluster);
         status = nacre_instance_check(&instance, error);
+        text_bytes += instance.ip.size + instance.cluster.size + instance.id.size + instance.metadata.size;
+    }
+    /* A record that no peer message can carry would hold up every later change of this member's shard. */
+    if (status == NACRE_OK && text_bytes > (size_t)NACRE_NAMING_BATCH_TEXT_MIB_MAX << 20) {
+        return nacre_fail(error, NACRE_INVALID, "the instances of a batch may take at most %d MiB together",
+                          NACRE_NAMING_BATCH_TEXT_MIB_MAX);
     }
     return status != NACRE_OK ? status : check_ephemeral(node, request, error);
 }

@@ -13,6 +13,7 @@
 
 /* A batch is one record, which is replicated in one message. */
 #define NACRE_NAMING_BATCH_MAX 20000
+#define NACRE_NAMING_BATCH_TEXT_MIB_MAX 32
 
 typedef struct nacre_naming_settings {
     uint64_t beat_interval_ms; /* these three hold where an instance's metadata does not say otherwise */
