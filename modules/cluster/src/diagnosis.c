@@ -10,6 +10,7 @@ typedef struct diagnosis {
     size_t reachable;
     size_t able; /* reachable, and with room on their disks */
     bool leader_full;
+    bool has_learner; /* a reachable one */
 } diagnosis;
 
 #define NOTE(seen, ...) NACRE_APPEND(&(seen)->problems, nacre_arena_printf((seen)->arena, __VA_ARGS__))
@@ -29,12 +30,18 @@ static void note_unreachable(diagnosis *seen, nacre_member_id id, const nacre_pl
     NOTE(seen, "%s%s is unreachable: %s", who.data, nacre_place_print(place).text, reason);
 }
 
+static bool lacks_majority(const diagnosis *seen)
+{
+    return seen->state.cut_off && seen->reachable <= seen->voters / 2;
+}
+
 static void examine_learner(diagnosis *seen, const nacre_member *member)
 {
     const nacre_seat *seat = nacre_roster_seat(nacre_membership_latest(seen->cluster), member->id);
     size_t absent = seen->voters - seen->reachable;
     nacre_address_text name = nacre_address_print(member->address);
-    if (seat == NULL) {
+    seen->has_learner = true;
+    if (seat == NULL || lacks_majority(seen)) {
         NOTE(seen, "%s waits for a leader to give it a place", name.text);
     } else if (seat->replaces == 0 && absent > 1) {
         NOTE(seen,
@@ -80,6 +87,18 @@ static void examine_calls(diagnosis *seen)
     }
 }
 
+/* The two waits that may never end by themselves. */
+static void advise(diagnosis *seen)
+{
+    if (seen->has_learner && lacks_majority(seen)) {
+        NOTE(seen, "empty members cannot make a majority; bring the voters back with their data or, if it is lost for "
+                   "good, stop a survivor and run `nacre cluster recover`");
+    }
+    if (seen->cluster->options.join && seen->cluster->raft == NULL && seen->cluster->contacts.linked.count == 0) {
+        NOTE(seen, "a standalone server can be joined only if it was started with --cluster-secret-file");
+    }
+}
+
 static void count_voters(diagnosis *seen)
 {
     for (size_t i = 0; i < seen->state.member_count; i++) {
@@ -119,6 +138,7 @@ nacre_cluster_report nacre_cluster_diagnose(nacre_cluster *cluster, nacre_arena 
         examine_member(&seen, &seen.state.members[i]);
     }
     examine_calls(&seen);
+    advise(&seen);
 
     nacre_str *problems = nacre_arena_alloc(arena, (seen.problems.count + 1) * sizeof *problems);
     for (size_t i = 0; i < seen.problems.count; i++) {

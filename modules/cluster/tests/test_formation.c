@@ -145,6 +145,7 @@ TEST(a_standalone_server_grows_into_a_cluster_while_serving)
     group_wait(all, 5000);
     member_join(&all->members[1], a);
     assert_contains(member_diagnose(&all->members[1]), "not writable: waiting to join");
+    assert_contains(member_diagnose(&all->members[1]), "only if it was started with --cluster-secret-file");
     member_join(&all->members[2], &all->members[1]);
     for (size_t i = 0; i < 20; i++) {
         assert_ok(member_put(a, 2, "meanwhile"));

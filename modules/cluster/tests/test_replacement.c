@@ -69,6 +69,7 @@ TEST(a_wiped_member_never_makes_a_majority)
     assert_int_equal(member_read(wiped), NACRE_READ_FAILED);
     assert_contains(member_diagnose(wiped), "waits for a leader to give it a place");
     assert_contains(member_diagnose(wiped), "another member has that address now");
+    assert_contains(member_diagnose(lagging), "stop a survivor and run `nacre cluster recover`");
 
     group_wait(group_start(all), 3000);
     group_expect(all, 2, "on two disks", 3);
