@@ -15,12 +15,13 @@ static exit_code serve(char *const *arguments)
     settings given = settings_defaults();
     placement place;
     nacre_error error = {0};
-    exit_code code;
+    exit_code code = EXIT_DONE;
     if (settings_load(&given, arguments, environ, &error) != NACRE_OK ||
         placement_find(&given, &place, &error) != NACRE_OK) {
         code = error.status == NACRE_UNAVAILABLE ? EXIT_FAILED : EXIT_USAGE;
-    } else {
-        code = server_run(&given, &place, &error) == NACRE_OK ? EXIT_DONE : EXIT_FAILED;
+    } else if (server_run(&given, &place, &error) != NACRE_OK) {
+        /* Only the cluster module knows that a list is too long, or that it names nobody else to join. */
+        code = error.status == NACRE_INVALID || error.status == NACRE_TOO_MANY ? EXIT_USAGE : EXIT_FAILED;
     }
     if (code != EXIT_DONE) {
         log_failure(given.log_format, error.message);

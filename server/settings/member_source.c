@@ -51,8 +51,7 @@ static nacre_status ask_address_server(settings *given, const char *where, nacre
         http_answer answer;
         if (http_send(&given->arena, &call, &answer, &cause) == NACRE_OK) {
             if (answer.status == 200) {
-                *text = answer.body;
-                return NACRE_OK;
+                return text_accept(answer.body, url, where, text, error);
             }
             nacre_fail(&cause, NACRE_UNAVAILABLE, "it answered with status %u", answer.status);
         }

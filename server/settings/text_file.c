@@ -9,8 +9,10 @@ enum {
     FILE_BYTES_MAX = 1024 * 1024
 };
 
-static nacre_status check(nacre_str text, const char *path, const char *where, nacre_error *error)
+nacre_status text_accept(nacre_str text, const char *path, const char *where, nacre_str *body, nacre_error *error)
 {
+    nacre_str mark = NACRE_STR("\xef\xbb\xbf");
+    *body = nacre_str_slice(text, nacre_str_starts_with(text, mark) ? mark.size : 0, text.size);
     if (text.size > FILE_BYTES_MAX) {
         return nacre_fail(error, NACRE_INVALID, "%s: %s is larger than 1 MiB; is it the right file?", where, path);
     }
@@ -35,12 +37,8 @@ nacre_status text_file_read(nacre_arena *arena, const char *path, const char *wh
     content.size = fread(room, 1, FILE_BYTES_MAX + 1, file);
     nacre_status status = ferror(file)
                               ? nacre_fail(error, NACRE_INVALID, "%s: cannot read %s: %s", where, path, strerror(errno))
-                              : check(nacre_buf_str(&content), path, where, error);
+                              : text_accept(nacre_arena_copy(arena, nacre_buf_str(&content)), path, where, text, error);
     (void)fclose(file);
-
-    nacre_str mark = NACRE_STR("\xef\xbb\xbf");
-    size_t start = nacre_str_starts_with(nacre_buf_str(&content), mark) ? mark.size : 0;
-    *text = nacre_arena_copy(arena, nacre_str_slice(nacre_buf_str(&content), start, content.size));
     nacre_buf_free(&content);
     return status;
 }

@@ -9,6 +9,10 @@
 NACRE_MUST_CHECK nacre_status text_file_read(nacre_arena *arena, const char *path, const char *where, nacre_str *text,
                                              nacre_error *error);
 
+/* The same for text that came from `path` in another way. `body` borrows from it. */
+NACRE_MUST_CHECK nacre_status text_accept(nacre_str text, const char *path, const char *where, nacre_str *body,
+                                          nacre_error *error);
+
 /* Takes the next line off `rest`; LF, CRLF and CR all end one. False once `rest` is empty. */
 bool text_next_line(nacre_str *rest, nacre_str *line);
 

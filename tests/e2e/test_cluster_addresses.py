@@ -27,6 +27,13 @@ def test_a_cluster_conf_that_cannot_be_used_stops_the_start(binary, tmp_path, li
     assert [path.name for path in tmp_path.iterdir()] == ["cluster.conf"]
 
 
+def test_joining_oneself_is_a_wrong_flag(new_server):
+    server = new_server()
+    flags = ["--data-dir", server.data_dir, "--port", server.port, "--join", server.address]
+    result = run_nacre(server.binary, "serve", *flags)
+    assert result.returncode == 2 and "cannot join itself" in result.stderr
+
+
 def test_a_host_name_is_looked_up_again_at_each_connect(new_cluster, tmp_path):
     cluster, hosts = new_cluster(3), tmp_path / "hosts"
 

@@ -70,7 +70,7 @@ def test_an_address_server_gives_the_members(new_cluster, cleanup):
         def do_GET(self):
             self.send_response(200 if self.path == "/nacos/serverlist" else 404)
             self.end_headers()
-            self.wfile.write(cluster.addresses.replace(",", "\n").encode())
+            self.wfile.write(cluster.addresses.replace(",", "\r\n").encode("utf-8-sig"))
 
     source = cleanup.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
     threading.Thread(target=source.serve_forever, daemon=True).start()
