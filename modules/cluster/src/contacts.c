@@ -176,6 +176,15 @@ static void announce(nacre_cluster *cluster)
         presence.members = wire_field(nacre_bytes_str(nacre_raft_applied(cluster->raft).members));
         presence.members_index = cluster->membership.applied_index;
     }
+    uint64_t unlinked[NACRE_RAFT_MEMBERS_MAX];
+    presence.unlinked = unlinked;
+    const nacre_roster *roster = nacre_membership_latest(cluster);
+    for (size_t i = 0; i < roster->count && nacre_view_cut_off(cluster); i++) {
+        nacre_member_id id = roster->seats[i].id;
+        if (id != cluster->identity.id && nacre_contacts_find(cluster, id) == NULL) {
+            unlinked[presence.n_unlinked++] = id;
+        }
+    }
     nacre_bytes *packed = wire_pack(&presence.base);
     nacre_peers_announce(cluster->contacts.links, cluster->identity.cluster_id, nacre_bytes_str(packed));
     nacre_bytes_unref(packed);

@@ -67,6 +67,16 @@ static void list_members(nacre_cluster *cluster, const nacre_roster *roster)
     }
 }
 
+static bool misses(const nacre_contact *contact, nacre_member_id id)
+{
+    for (size_t i = 0; i < contact->presence->n_unlinked; i++) {
+        if (contact->presence->unlinked[i] == id) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void refresh_member(const nacre_cluster *cluster, nacre_member *member)
 {
     const nacre_contact *contact = nacre_contacts_find(cluster, member->id);
@@ -81,6 +91,7 @@ static void refresh_member(const nacre_cluster *cluster, nacre_member *member)
         member->applied_index = contact->presence->applied_index;
         member->version_max = (uint16_t)contact->presence->version_max;
         member->disk_full = contact->presence->disk_full;
+        member->misses_leader = misses(contact, member_raft_state(cluster).leader);
     }
 }
 

@@ -169,6 +169,7 @@ typedef struct nacre_member {
     uint64_t applied_index;
     uint16_t version_max;
     bool disk_full;
+    bool misses_leader; /* a peer that has no link to this member's leader, and so cannot write */
 } nacre_member;
 
 typedef struct nacre_cluster_state {

@@ -99,7 +99,7 @@ static void on_due(nacre_timer *timer)
     nacre_checker checker = checker_of(kept);
     if (checker.type == NACRE_CHECKER_NONE || !nacre_node_ready(naming->node) ||
         !nacre_node_switch(naming->node, NACRE_SWITCH_HEALTH_CHECKS) ||
-        nacre_shards_responsible(naming, &instance) != naming->shards.self) {
+        nacre_shards_prober(naming, &instance) != naming->shards.self) {
         kept->schedule = (nacre_probe_schedule){.delay_ms = kept->schedule.delay_ms};
         nacre_timer_start(naming->loop, timer, STANDBY_MS);
     } else if (naming->store.probe_count == PROBES_IN_FLIGHT_MAX) {

@@ -107,12 +107,16 @@ static bool choose_candidates(nacre_naming *naming)
     bool changed = false;
     shards->self = cluster.self;
     shards->candidates.count = 0;
+    shards->probers.count = 0;
     for (const nacre_member *member = cluster.members; member < cluster.members + cluster.member_count; member++) {
         bool answers = member->linked && member->heard_ms + ANSWERED_WITHIN_MS > nacre_loop_now_ms(naming->loop);
         if (member->self ? !shards->frozen : answers && !has_left(shards, member->id)) {
             size_t at = shards->candidates.count;
             changed |= at >= old_count || shards->candidates.items[at] != member->id;
             NACRE_APPEND(&shards->candidates, member->id);
+            if (!member->misses_leader) {
+                NACRE_APPEND(&shards->probers, member->id);
+            }
         }
     }
     return changed || shards->candidates.count != old_count;
@@ -232,6 +236,7 @@ void nacre_shards_free(nacre_naming *naming)
     free(shards->held.items);
     free(shards->linked.items);
     free(shards->candidates.items);
+    free(shards->probers.items);
     nacre_buf_free(&shards->key);
     nacre_buf_free(&shards->value);
 }
@@ -277,9 +282,8 @@ void nacre_shards_say_warming(nacre_naming *naming, bool warming)
 }
 
 /* Rendezvous hashing: when a member comes or goes, only its own share of the addresses moves. */
-nacre_member_id nacre_shards_responsible(const nacre_naming *naming, const nacre_instance *at)
+static nacre_member_id choose_for(const nacre_member_ids *candidates, const nacre_instance *at)
 {
-    const nacre_member_ids *candidates = &naming->shards.candidates;
     uint64_t address = nacre_hash(at->port, at->ip);
     nacre_member_id best = 0;
     uint64_t best_score = 0;
@@ -291,6 +295,16 @@ nacre_member_id nacre_shards_responsible(const nacre_naming *naming, const nacre
         }
     }
     return best;
+}
+
+nacre_member_id nacre_shards_responsible(const nacre_naming *naming, const nacre_instance *at)
+{
+    return choose_for(&naming->shards.candidates, at);
+}
+
+nacre_member_id nacre_shards_prober(const nacre_naming *naming, const nacre_instance *at)
+{
+    return choose_for(&naming->shards.probers, at);
 }
 
 const nacre_distro *nacre_node_distro(const nacre_node *node)

@@ -25,6 +25,7 @@ typedef struct nacre_shards {
     nacre_member_id self;
     nacre_member_ids linked;
     nacre_member_ids candidates; /* for responsibility, in the cluster's order */
+    nacre_member_ids probers;    /* the same, without peers that could not report what they find */
     bool has_peers;
     bool started; /* the first sync is over */
     bool frozen;
@@ -166,6 +167,7 @@ void nacre_shards_say_warming(nacre_naming *naming, bool warming);
 
 /* The member that should hold an address's lease, or probe it; 0 if there is none. Members may disagree. */
 nacre_member_id nacre_shards_responsible(const nacre_naming *naming, const nacre_instance *at);
+nacre_member_id nacre_shards_prober(const nacre_naming *naming, const nacre_instance *at);
 
 /* connections.c */
 
