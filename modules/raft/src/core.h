@@ -91,6 +91,7 @@ typedef struct raft_sending {
     nacre_bytes *data;
     bool last;
     uint64_t send_ms;
+    uint64_t patience_ms; /* before a chunk is sent again */
     uint64_t give_up_ms;
 } raft_sending;
 

@@ -101,6 +101,10 @@ static void send_chunk(nacre_raft *raft)
     if (sending->send_ms != 0) {
         NACRE_MARK("raft.snapshot.chunk_sent_again");
     }
+    /* On a slow link each copy delays the next chunk, which would then be copied more often still. */
+    uint64_t patience_ms = sending->send_ms != 0 ? 2 * sending->patience_ms : sending->patience_ms * 7 / 8;
+    sending->patience_ms =
+        NACRE_MAX(NACRE_MIN(patience_ms, raft->options.snapshot_timeout_ms / 4), raft->options.election_min_ms);
     raft_message chunk = message_of(NACRE_RAFT_CHUNK, raft->term);
     chunk.index = sending->checkpoint.index;
     chunk.log_term = sending->checkpoint.term;
@@ -111,7 +115,7 @@ static void send_chunk(nacre_raft *raft)
     chunk.last = sending->last;
     chunk.checksum = nacre_raft_chunk_checksum(&chunk);
     nacre_raft_send(raft, sending->to, &chunk);
-    sending->send_ms = raft->now_ms + raft->options.election_min_ms;
+    sending->send_ms = raft->now_ms + sending->patience_ms;
 }
 
 /* Of the peers that need a snapshot, the one that failed least recently. */

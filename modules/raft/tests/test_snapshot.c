@@ -106,9 +106,17 @@ TEST(a_lost_answer_and_a_lost_chunk_cost_no_restart)
     group_pass(group, 3, 1);
     group_run_task(group, 1, false);
     group_lose_all(group);
-    group_run(group, 500);
+    group_run(group, 700);
     assert_true(group->hosts[3].tasks.items[0].last);
     assert_int_equal(group->sent[NACRE_RAFT_CHUNK], 5);
+    assert_catches_up(group);
+}
+
+TEST(an_unanswered_chunk_is_repeated_less_and_less_often)
+{
+    test_group *group = begin_transfer(4);
+    group_run(group, 2600);
+    assert_int_equal(group->sent[NACRE_RAFT_CHUNK], 4);
     assert_catches_up(group);
 }
 
@@ -210,6 +218,7 @@ int main(void)
         cmocka_unit_test(the_log_is_pinned_and_proposals_are_throttled_meanwhile),
         cmocka_unit_test(a_receiver_that_dies_or_stalls_frees_the_log),
         cmocka_unit_test(a_lost_answer_and_a_lost_chunk_cost_no_restart),
+        cmocka_unit_test(an_unanswered_chunk_is_repeated_less_and_less_often),
         cmocka_unit_test(a_receiver_that_restarts_gets_a_new_stream),
         cmocka_unit_test(a_failure_on_either_side_leads_to_a_new_stream),
         cmocka_unit_test(an_install_outlasts_a_change_of_leader),
