@@ -38,6 +38,12 @@ static bool drifts(const sim_member *member)
     return rate_percent > 100 + DRIFT_PERCENT_MAX || rate_percent < 100 - DRIFT_PERCENT_MAX;
 }
 
+static bool is_unlisted(const sim_member *member)
+{
+    const sim_roster *roster = member->world->consensus.commit->roster;
+    return roster != NULL && (member->watch.replica == NULL || !sim_roster_lists(roster, member->watch.replica->id));
+}
+
 void sim_calm_review(sim_registry *registry)
 {
     sim_world *world = registry->world;
@@ -49,6 +55,7 @@ void sim_calm_review(sim_registry *registry)
         disturbed |= member->node != NULL && (member->paused || member->leaving || drifts(member));
         registry->drifted_ms = drifts(member) ? world->now_ms : registry->drifted_ms;
         upset_ms = NACRE_MAX(upset_ms, post->upset_ms);
+        post->unlisted_ms = is_unlisted(member) ? world->now_ms : post->unlisted_ms;
     }
     uint64_t disturbed_ms = disturbed ? world->now_ms : sim_net_healthy_since(world->net);
     registry->disturbed_ms = NACRE_MAX(registry->disturbed_ms, disturbed_ms);
@@ -64,10 +71,7 @@ bool sim_calm_has_witness(const sim_registry *registry, uint64_t since_ms)
 {
     for (const sim_post *post = registry->posts; post < registry->posts + SIM_MEMBERS_MAX; post++) {
         /* Nobody waits for the shard of a newcomer that has not been admitted. */
-        const sim_replica *replica = post->member->watch.replica;
-        const sim_roster *roster = registry->world->consensus.commit->roster;
-        bool known = roster == NULL || (replica != NULL && sim_roster_lists(roster, replica->id));
-        if (post->ready && post->upset_ms < since_ms && known) {
+        if (post->ready && NACRE_MAX(post->upset_ms, post->unlisted_ms) < since_ms) {
             return true;
         }
     }

@@ -88,6 +88,7 @@ typedef struct sim_post {
     uint64_t boot;                /* 0 while it is down */
     uint64_t upsets;
     uint64_t upset_ms;
+    uint64_t unlisted_ms; /* when it was last seen outside the committed membership */
     uint64_t shards_digest;
     bool ready; /* this process has been */
     sim_listing listing;
