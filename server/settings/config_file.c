@@ -1,5 +1,7 @@
 #include "settings/config_file.h"
 
+#include <inttypes.h>
+
 #include <nacre/map.h>
 
 #include "settings/authentication.h"
@@ -46,12 +48,22 @@ static bool assign(reader *self, const setting *row, entry given)
                                                  (settings_origin){SOURCE_FILE, given.where}, self->error) == NACRE_OK;
 }
 
+/* Tomcat's users write a size of -1 for no limit. */
+static entry take_nacos_key(reader *self, const setting *row, const char *key)
+{
+    entry given = take(self, key);
+    if (row->kind == SETTING_SIZE && nacre_str_is(given.value, "-1")) {
+        given.value = nacre_arena_printf(self->file.arena, "%" PRIu64, row->max);
+    }
+    return given;
+}
+
 /* Weakest spelling first. */
 static void read_setting(reader *self, const setting *row)
 {
     for (size_t i = NACRE_COUNT(row->nacos_keys); i-- > 0;) {
         if (row->nacos_keys[i] != NULL) {
-            assign(self, row, take(self, row->nacos_keys[i]));
+            assign(self, row, take_nacos_key(self, row, row->nacos_keys[i]));
         }
     }
     assign(self, row, take(self, nacre_arena_printf(self->file.arena, "nacre.%s", row->name).data));
@@ -81,6 +93,24 @@ static void read_address_server(reader *self)
     }
 }
 
+/* A Nacos cluster that names no platform uses MySQL, though a standalone server does not. */
+static void refuse_implied_database(reader *self)
+{
+    const settings *given = self->settings;
+    bool clustered = given->cluster.size > 0 || given->cluster_conf.size > 0 || given->address_server.size > 0;
+    if (!clustered || given->standalone || self->error->status != NACRE_OK) {
+        return;
+    }
+    const property *url = properties_take(&self->file, NACRE_STR("db.url.0"));
+    url = url != NULL ? url : properties_take(&self->file, NACRE_STR("db.url"));
+    if (url != NULL && url->value.size > 0) {
+        nacre_fail(self->error, NACRE_UNSUPPORTED,
+                   "%s keeps a Nacos cluster's data in a database, but Nacre reads only its own data directory and "
+                   "would start empty; remove the key, then publish the configs to Nacre",
+                   properties_locate(&self->file, url));
+    }
+}
+
 /* Ignoring these would give an operator plain text in place of TLS, or an empty server in place of their data. */
 static void refuse_surprises(reader *self)
 {
@@ -94,8 +124,10 @@ static void refuse_surprises(reader *self)
         }
     }
     static const char *const platform_keys[] = {"spring.sql.init.platform", "spring.datasource.platform"};
+    bool named = false;
     for (size_t i = 0; i < NACRE_COUNT(platform_keys); i++) {
         entry platform = take(self, platform_keys[i]);
+        named |= platform.where != NULL;
         if (platform.where != NULL && !nacre_str_equal_fold(platform.value, NACRE_STR("derby")) &&
             !nacre_str_equal_fold(platform.value, NACRE_STR("embedded"))) {
             nacre_fail(self->error, NACRE_UNSUPPORTED,
@@ -103,6 +135,9 @@ static void refuse_surprises(reader *self)
                        "empty; remove the key, then publish the configs to Nacre",
                        platform.where, NACRE_SHOW(platform.value));
         }
+    }
+    if (!named) {
+        refuse_implied_database(self);
     }
 }
 

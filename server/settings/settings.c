@@ -110,6 +110,12 @@ static nacre_status read_file(settings *self, char *const *variables, nacre_erro
     if (self->config_file.size == 0) {
         return NACRE_OK;
     }
+    /* Nested YAML parses as properties too, whose keys, the switch for authentication included, then mean nothing. */
+    if (nacre_str_ends_with(self->config_file, NACRE_STR(".yml")) ||
+        nacre_str_ends_with(self->config_file, NACRE_STR(".yaml"))) {
+        return nacre_fail(error, NACRE_INVALID, "%s: %s is YAML; write it as a .properties file, with key=value lines",
+                          settings_origin_of(self, "config").where, self->config_file.data);
+    }
     nacre_str text;
     nacre_status status =
         text_file_read(&self->arena, self->config_file.data, settings_origin_of(self, "config").where, &text, error);

@@ -120,6 +120,29 @@ TEST(what_would_give_an_open_or_empty_server_stops_the_start)
                  "auth", "false");
 }
 
+#define DATABASE "db.url.0=jdbc:mysql://${UNSET}/nacos\n"
+
+TEST(a_database_without_a_platform_stops_only_a_cluster)
+{
+    assert_refused(file(DATABASE "nacos.member.list=127.0.0.1:1"), "line 1: db.url.0 keeps a Nacos cluster's data");
+    assert_refused((invocation){"--cluster-conf x --config FILE", "", "db.url=x"}, "would start empty");
+    assert_value(file(DATABASE), "cluster", "");
+    assert_value(file(DATABASE "nacos.member.list=127.0.0.1:1\nnacos.standalone=true"), "standalone", "true");
+    assert_value(file(DATABASE "nacos.member.list=a\nspring.sql.init.platform=derby"), "cluster", "a");
+}
+
+TEST(yaml_is_not_taken_for_properties)
+{
+    assert_refused(flags("--config application.yml"), "--config: application.yml is YAML");
+    assert_refused((invocation){.variables = "NACRE_CONFIG=a.yaml"}, "NACRE_CONFIG: a.yaml is YAML");
+}
+
+TEST(tomcats_unlimited_size_is_the_largest)
+{
+    assert_value(file("server.tomcat.max-http-form-post-size=-1"), "max-body-size", "256MiB");
+    assert_refused(file("server.port=-1"), "is not a whole number");
+}
+
 TEST(auth_turns_on_the_other_switches_unless_they_are_set_as_strongly)
 {
     assert_value(flags("--auth"), "auth-admin", "true");

@@ -55,6 +55,13 @@ def test_a_file_in_place_of_the_directory_is_named(new_server):
     assert server.data_dir.read_text() == "mine"
 
 
+@pytest.mark.parametrize("folder", ["derby-data", "protocol/raft"])
+def test_the_directory_of_nacos_never_gives_an_empty_server(new_server, folder):
+    server = new_server()
+    (server.data_dir / folder).mkdir(parents=True)
+    assert "holds the data of Nacos, which Nacre does not read; pass another --data-dir" in refusal(server)
+
+
 def test_damage_in_the_middle_of_the_log_is_reported_and_never_skipped(server):
     for n in range(5):
         server.publish(f"key{n}", f"content number {n}")

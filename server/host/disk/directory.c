@@ -125,6 +125,14 @@ static nacre_status in_use(const host_disk *disk, nacre_error *error)
                       disk->interface.path, who);
 }
 
+/* Nacos's default is ./data too. Beside its files a new server would look as if it had lost them. */
+static bool belongs_to_nacos(const host_disk *disk)
+{
+    return faccessat(disk->directory, LOCK_FILE, F_OK, 0) != 0 &&
+           (faccessat(disk->directory, "derby-data", F_OK, 0) == 0 ||
+            faccessat(disk->directory, "protocol/raft", F_OK, 0) == 0);
+}
+
 static nacre_status open_and_lock(host_disk *disk, nacre_error *error)
 {
     int code = make_directory(disk->interface.path);
@@ -138,6 +146,12 @@ static nacre_status open_and_lock(host_disk *disk, nacre_error *error)
     disk->directory = dirfd(disk->listing);
     if (faccessat(disk->directory, ".", W_OK, AT_EACCESS) != 0) {
         return host_disk_fail(disk, "write in", NULL, errno, error);
+    }
+    if (belongs_to_nacos(disk)) {
+        return nacre_fail(error, NACRE_UNSUPPORTED,
+                          "%s holds the data of Nacos, which Nacre does not read; pass another --data-dir, then "
+                          "publish the configs to Nacre",
+                          disk->interface.path);
     }
     disk->lock = openat(disk->directory, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (disk->lock < 0) {
