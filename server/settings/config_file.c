@@ -93,6 +93,16 @@ static void read_address_server(reader *self)
     }
 }
 
+/* Dubbo's users turn Nacos's checks off to get past this limit. The checks of names stay. */
+static void read_parameter_check(reader *self)
+{
+    entry check = take(self, "nacos.core.param.check.enabled");
+    if (check.where != NULL && !is_on(self, check) && self->error->status == NACRE_OK) {
+        const setting *row = setting_find(NACRE_STR("max-metadata-length"));
+        assign(self, row, (entry){nacre_arena_printf(self->file.arena, "%" PRIu64, row->max), check.where});
+    }
+}
+
 /* A Nacos cluster that names no platform uses MySQL, though a standalone server does not. */
 static void refuse_implied_database(reader *self)
 {
@@ -212,6 +222,7 @@ nacre_status config_file_apply(settings *self, nacre_str text, char *const *vari
     reader reading = {self, {.arena = &self->arena, .path = self->config_file.data, .variables = variables}, error};
     error->status = NACRE_OK;
     if (properties_parse(&reading.file, text, error) == NACRE_OK) {
+        read_parameter_check(&reading);
         for (size_t i = 0; i < setting_count; i++) {
             read_setting(&reading, &setting_table[i]);
         }

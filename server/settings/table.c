@@ -100,6 +100,8 @@ const setting setting_table[] = {
     {DURATION("metadata-timeout", node.naming.orphan_settings_ms),
      "how long an operator's changes outlast their service or instance", 100, 365 * DAY_MS,
      NACOS("nacos.naming.clean.expired-metadata.expired-time")},
+    {NUMBER("max-metadata-length", node.naming.metadata_length_max), "characters in an instance's metadata",
+     NACRE_METADATA_LENGTH_MAX, NACRE_METADATA_LENGTH_CEILING, NACOS("nacos.naming.service.metadata.length")},
     {SWITCH("prometheus-discovery", api.prometheus_discovery), .help = "list instances as targets at /prometheus",
      NACOS("nacos.prometheus.metrics.enabled")},
 };

@@ -131,6 +131,13 @@ TEST(a_database_without_a_platform_stops_only_a_cluster)
     assert_value(file(DATABASE "nacos.member.list=a\nspring.sql.init.platform=derby"), "cluster", "a");
 }
 
+TEST(nacoss_two_ways_to_allow_longer_metadata_both_work)
+{
+    assert_value(file("nacos.naming.service.metadata.length=4096"), "max-metadata-length", "4096");
+    assert_value(file("nacos.core.param.check.enabled=false"), "max-metadata-length", "65536");
+    assert_value(file("nacos.core.param.check.enabled=true"), "max-metadata-length", "1024");
+}
+
 TEST(yaml_is_not_taken_for_properties)
 {
     assert_refused(flags("--config application.yml"), "--config: application.yml is YAML");
@@ -244,6 +251,7 @@ int main(void)
         cmocka_unit_test(the_variable_that_kubernetes_injects_is_no_port),
         cmocka_unit_test(what_would_give_an_open_or_empty_server_stops_the_start),
         cmocka_unit_test(a_database_without_a_platform_stops_only_a_cluster),
+        cmocka_unit_test(nacoss_two_ways_to_allow_longer_metadata_both_work),
         cmocka_unit_test(yaml_is_not_taken_for_properties),
         cmocka_unit_test(tomcats_unlimited_size_is_the_largest),
         cmocka_unit_test(auth_turns_on_the_other_switches_unless_they_are_set_as_strongly),

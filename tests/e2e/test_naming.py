@@ -60,6 +60,23 @@ def test_dubbo_batch_holds_one_address_several_times(server):
         client.close()
 
 
+def test_an_interface_with_many_methods_registers_once_the_limit_is_raised(new_server):
+    server = new_server("--max-metadata-length", "8192").start()
+    metadata = {**DUBBO_METADATA, "methods": ",".join(f"findOrdersByAccount{n}" for n in range(200))}
+    server.register(DUBBO_SERVICE, 20880, metadata=json.dumps(metadata))
+    with nacos_grpc.Client(server, "naming") as client:
+        client.register("single", instance(20880, metadata=metadata)).expect("InstanceResponse")
+        client.batch("batch", [instance(20880, metadata=metadata)]).expect("BatchInstanceResponse")
+        assert [server.instances(name)[0]["metadata"] for name in ("single", "batch")] == [metadata] * 2
+        assert "the limit is 8192" in client.register("s", instance(1, metadata={"k": "v" * 8192}))["message"]
+        assert "1025 keys" in client.register("s", instance(1, metadata=dict.fromkeys(range(1025), "")))["message"]
+
+    at = {"serviceName": DUBBO_SERVICE, "ip": "127.0.0.1", "port": 20880, "weight": 2}
+    assert server.put("/v1/ns/instance", data={**at, "metadata": json.dumps(metadata)}).text == "ok"
+    assert server.put("/v1/ns/instance", data={**at, "metadata": "k=" + "v" * 1024}).status_code == 400
+    assert [(host["metadata"], host["weight"]) for host in server.instances(DUBBO_SERVICE)] == [(metadata, 2)]
+
+
 def test_persistent_instances_and_settings_survive_a_kill_and_a_new_address(server):
     server.register("db", 3306, ephemeral="false", weight="2.5", metadata="role=primary")
     assert server.put("/v1/ns/service", data={"serviceName": "db", "protectThreshold": 1}).text == "ok"

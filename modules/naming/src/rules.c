@@ -5,6 +5,7 @@
 
 #define ID_LENGTH_MAX 1024
 #define SETTING_LENGTH_MAX 2048
+#define METADATA_PAIRS_MAX 1024 /* since merging two maps compares each key with each */
 
 typedef struct text_rule {
     const char *what;
@@ -101,21 +102,31 @@ nacre_status nacre_cluster_list_check(nacre_str clusters, nacre_error *error)
     return status;
 }
 
-nacre_status nacre_metadata_check(nacre_str metadata, nacre_error *error)
+nacre_status nacre_metadata_check_within(nacre_str metadata, size_t length_max, nacre_error *error)
 {
     size_t length = 0;
+    size_t pairs = 0;
     for (nacre_str key, value; nacre_metadata_next(&metadata, &key, &value);) {
         if (!nacre_utf8_valid(key) || !nacre_utf8_valid(value)) {
             return nacre_fail(error, NACRE_INVALID, "'metadata' is not valid UTF-8");
         }
         length += nacre_utf16_length(key) + nacre_utf16_length(value);
+        pairs++;
     }
-    if (length > NACRE_METADATA_LENGTH_MAX) {
+    if (length > length_max) {
         return nacre_fail(error, NACRE_INVALID,
-                          "the keys and values of 'metadata' have %zu characters; the limit is %d", length,
-                          NACRE_METADATA_LENGTH_MAX);
+                          "the keys and values of 'metadata' have %zu characters; the limit is %zu", length,
+                          length_max);
+    }
+    if (pairs > METADATA_PAIRS_MAX) {
+        return nacre_fail(error, NACRE_INVALID, "'metadata' has %zu keys; the limit is %d", pairs, METADATA_PAIRS_MAX);
     }
     return NACRE_OK;
+}
+
+nacre_status nacre_metadata_check(nacre_str metadata, nacre_error *error)
+{
+    return nacre_metadata_check_within(metadata, NACRE_METADATA_LENGTH_MAX, error);
 }
 
 nacre_status nacre_instance_check_address(const nacre_instance *instance, nacre_error *error)
@@ -129,11 +140,11 @@ nacre_status nacre_instance_check_address(const nacre_instance *instance, nacre_
     return check_cluster(instance->cluster, error);
 }
 
-nacre_status nacre_instance_check(const nacre_instance *instance, nacre_error *error)
+nacre_status nacre_instance_check(const nacre_instance *instance, size_t metadata_length_max, nacre_error *error)
 {
     if (nacre_instance_check_address(instance, error) != NACRE_OK ||
         check_length("instanceId", instance->id, ID_LENGTH_MAX, error) != NACRE_OK ||
-        nacre_metadata_check(instance->metadata, error) != NACRE_OK) {
+        nacre_metadata_check_within(instance->metadata, metadata_length_max, error) != NACRE_OK) {
         return error->status;
     }
     if (!isfinite(instance->weight)) {

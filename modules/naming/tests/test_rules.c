@@ -39,7 +39,7 @@ static nacre_status check_with(const char *key, nacre_str value)
     nacre_metadata_add(&metadata, nacre_str_of(key), value);
     nacre_instance instance = host(81, 1);
     instance.metadata = nacre_buf_str(&metadata);
-    nacre_status status = nacre_instance_check(&instance, &error);
+    nacre_status status = nacre_instance_check(&instance, NACRE_METADATA_LENGTH_MAX, &error);
     nacre_buf_free(&metadata);
     return status;
 }
@@ -69,13 +69,13 @@ TEST(addresses_clusters_and_weights_are_checked)
 {
     nacre_error error;
     nacre_instance instance = host(81, INFINITY);
-    assert_status(nacre_instance_check(&instance, &error), NACRE_INVALID);
+    assert_status(nacre_instance_check(&instance, NACRE_METADATA_LENGTH_MAX, &error), NACRE_INVALID);
     instance = host(81, 1);
     instance.cluster = NACRE_STR("a_b");
     assert_ok(nacre_instance_check_address(&instance, &error));
-    assert_status(nacre_instance_check(&instance, &error), NACRE_ILLEGAL);
+    assert_status(nacre_instance_check(&instance, NACRE_METADATA_LENGTH_MAX, &error), NACRE_ILLEGAL);
     instance.ip = NACRE_STR("");
-    assert_status(nacre_instance_check(&instance, &error), NACRE_MISSING);
+    assert_status(nacre_instance_check(&instance, NACRE_METADATA_LENGTH_MAX, &error), NACRE_MISSING);
     assert_ok(nacre_cluster_list_check(NACRE_STR("a, b_c,"), &error));
     assert_status(nacre_cluster_list_check(NACRE_STR("a,b.c"), &error), NACRE_INVALID);
 }

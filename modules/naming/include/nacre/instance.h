@@ -5,7 +5,8 @@
 #include <nacre/buf.h>
 #include <nacre/status.h>
 
-#define NACRE_METADATA_LENGTH_MAX 1024 /* of all keys and values together, as Java counts */
+#define NACRE_METADATA_LENGTH_MAX 1024      /* of all keys and values together, as Java counts */
+#define NACRE_METADATA_LENGTH_CEILING 65536 /* the most that a server may allow an instance instead */
 #define NACRE_WEIGHT_MAX 10000
 
 typedef struct nacre_service_name {
@@ -49,7 +50,9 @@ nacre_str nacre_cluster_name_complete(nacre_str cluster);
 NACRE_MUST_CHECK nacre_status nacre_service_name_check(const nacre_service_name *name, nacre_error *error);
 NACRE_MUST_CHECK nacre_status nacre_cluster_list_check(nacre_str clusters, nacre_error *error);
 NACRE_MUST_CHECK nacre_status nacre_metadata_check(nacre_str metadata, nacre_error *error);
+NACRE_MUST_CHECK nacre_status nacre_metadata_check_within(nacre_str metadata, size_t length_max, nacre_error *error);
 NACRE_MUST_CHECK nacre_status nacre_instance_check_address(const nacre_instance *instance, nacre_error *error);
-NACRE_MUST_CHECK nacre_status nacre_instance_check(const nacre_instance *instance, nacre_error *error);
+NACRE_MUST_CHECK nacre_status nacre_instance_check(const nacre_instance *instance, size_t metadata_length_max,
+                                                   nacre_error *error);
 
 #endif

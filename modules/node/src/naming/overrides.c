@@ -15,7 +15,10 @@ static nacre_status check_edit(nacre_node *node, nacre_request *request, nacre_e
         return nacre_fail(error, NACRE_INVALID, "'weight' must be from 0 to %d", NACRE_WEIGHT_MAX);
     }
     nacre_status status = nacre_naming_check_service(node, request, error);
-    return status != NACRE_OK ? status : nacre_metadata_check(override->metadata, error);
+    /* A PUT may repeat all of an instance's metadata. What an override keeps of it has the usual limit. */
+    size_t length_max = request->operation == &nacre_op_naming_put_override ? node->naming->settings.metadata_length_max
+                                                                            : NACRE_METADATA_LENGTH_MAX;
+    return status != NACRE_OK ? status : nacre_metadata_check_within(override->metadata, length_max, error);
 }
 
 static nacre_status check_override(nacre_node *node, nacre_request *request, nacre_error *error)
@@ -63,7 +66,12 @@ static void run_put_override(nacre_node *node, nacre_request *request)
         }
     }
     override->metadata = nacre_buf_str(&changed);
-    nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PUT_OVERRIDE);
+    nacre_error error;
+    if (nacre_metadata_check(override->metadata, &error) == NACRE_OK) {
+        nacre_store_propose(node->naming, request, NACRE__NAMING__ENTRY__ACTION__PUT_OVERRIDE);
+    } else {
+        nacre_request_fail(node, request, error.status, "%s for what differs from the client's", error.message);
+    }
     nacre_buf_free(&changed);
 }
 

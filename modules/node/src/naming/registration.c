@@ -14,7 +14,8 @@ static nacre_status check_ephemeral(nacre_node *node, const nacre_request *reque
 static nacre_status check_registration(nacre_node *node, nacre_request *request, nacre_error *error)
 {
     if (nacre_naming_check_address(node, request, error) != NACRE_OK ||
-        nacre_instance_check(&request->naming.instance, error) != NACRE_OK) {
+        nacre_instance_check(&request->naming.instance, node->naming->settings.metadata_length_max, error) !=
+            NACRE_OK) {
         return error->status;
     }
     return request->naming.instance.ephemeral ? check_ephemeral(node, request, error) : NACRE_OK;
@@ -74,7 +75,7 @@ static nacre_status check_batch(nacre_node *node, nacre_request *request, nacre_
     for (size_t i = 0; status == NACRE_OK && i < request->naming.batch_count; i++) {
         nacre_instance instance = request->naming.batch[i];
         instance.cluster = nacre_cluster_name_complete(instance.cluster);
-        status = nacre_instance_check(&instance, error);
+        status = nacre_instance_check(&instance, node->naming->settings.metadata_length_max, error);
         text_bytes += instance.ip.size + instance.cluster.size + instance.id.size + instance.metadata.size;
     }
     /* A record that no peer message can carry would hold up every later change of this member's shard. */
