@@ -87,6 +87,8 @@ nacre_status nacre_raft_change(nacre_raft *raft, const nacre_raft_members *next,
     nacre_bytes *encoded = nacre_raft_members_encode(next);
     bool fits = nacre_bytes_str(encoded).size <= NACRE_RAFT_MEMBERS_BYTES_MAX;
     if (fits) {
+        /* The new majority may have been silent for longer, which must not undo what the old one has confirmed. */
+        raft->contact_ms = nacre_raft_contact_ms(raft, raft->now_ms);
         nacre_raft_append(raft, raft->term, NACRE_RAFT_MEMBERS, encoded);
         *index = raft->log.last_index;
     }

@@ -32,6 +32,18 @@ TEST(a_learner_catches_up_and_counts_only_once_promoted)
     group_free(group);
 }
 
+TEST(a_change_does_not_take_back_the_last_contact_with_a_majority)
+{
+    test_group *group = group_form(group_new(3, 1));
+    group_isolate(group, 2);
+    group_run(group, 550);
+    assert_ok(group_propose(group, 1, "a"));
+    group_settle(group);
+    assert_ok(group_change(group, 1, 3, '-'));
+    assert_int_equal(nacre_raft_contact_ms(group->hosts[1].raft, group->now_ms), group->now_ms);
+    group_free(group);
+}
+
 TEST(a_lone_voter_that_slept_keeps_leading_when_it_adds_a_voter)
 {
     test_group *group = group_form(group_new(1, 2));
@@ -156,6 +168,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_learner_catches_up_and_counts_only_once_promoted),
+        cmocka_unit_test(a_change_does_not_take_back_the_last_contact_with_a_majority),
         cmocka_unit_test(a_lone_voter_that_slept_keeps_leading_when_it_adds_a_voter),
         cmocka_unit_test(a_learner_votes_in_case_it_was_promoted_unawares),
         cmocka_unit_test(changes_go_one_at_a_time_and_after_a_commit_in_the_term),
