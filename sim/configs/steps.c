@@ -194,6 +194,27 @@ static void run_expect_progress(sim_world *world, const sim_step *step)
                "a majority has been healthy for %" PRIu64 " ms, yet none of it can store and read a config", limit_ms);
 }
 
+/* Twice each, so that what a member's first write leaves behind must not block its next. */
+static void run_expect_progress_via(sim_world *world, const sim_step *step)
+{
+    sim_caller *caller = new_caller(world, SIM_WIRE_TYPED_1X);
+    sim_key *key = sim_configs_key(caller->configs, NACRE_STR("progress"));
+    uint64_t end_ms = world->now_ms + step->arguments[1].number;
+    SIM_EACH_MEMBER (member, world, sim_step_members(world, step, 0, 0)) {
+        for (unsigned trips = 0; trips < 2 && !world->verdict->broken;) {
+            if (make_round_trip(caller, key, member, member)) {
+                trips++;
+            } else if (world->now_ms < end_ms) {
+                sim_world_run(world, RETRY_MS, NULL, NULL);
+            } else {
+                sim_breach(world->verdict, "progress", SIM_ABOUT_ANYTHING,
+                           "after %" PRIu64 " ms, n%u still cannot store and read a config", step->arguments[1].number,
+                           member->number);
+            }
+        }
+    }
+}
+
 static void run_expect_listener(sim_world *world, const sim_step *step)
 {
     const sim_value *const *held = sim_listener_held(configs_of(world), step->arguments[0].text);
@@ -216,6 +237,7 @@ const sim_verb sim_config_verbs[] = {
     {"listener <name> " SIM_WIRE_WORDS " on <key> [via <members>] [(slow)]", sim_listener_start, NULL, false},
     {"expect <number> round trips of <key> from <member> to <member>", run_round_trips, check_round_trips, true},
     {"expect progress within <duration>", run_expect_progress, NULL, true},
+    {"expect progress via <members> within <duration>", run_expect_progress_via, NULL, true},
     {"expect listener <name> holds <value>", run_expect_listener, NULL, false},
     {0},
 };

@@ -65,10 +65,7 @@ static void draft_ending(sim_draft *draft)
     sim_draft_step(draft, "wait until 30s and 200 operations");
     sim_draft_step(draft, "quiet");
     sim_draft_step(draft, "settle");
-    /* `progress` is content with a write on the leader. These need every member to forward again. */
-    for (unsigned i = 0; i < 2 * draft->size; i++) {
-        sim_draft_step(draft, "publish via any last = v%u expect ok", i);
-    }
+    sim_draft_step(draft, "expect progress via all within 30s");
 }
 
 void sim_draft_plan(uint64_t seed, nacre_buf *text)
