@@ -9,6 +9,7 @@ enum {
 typedef struct reading {
     nacre_arena *memory;
     nacre_item_list items;
+    nacre_zip_files clutter;
     NACRE_ARRAY(nacre_archive_stray) strays;
     const nacre_zip_file *metadata;
     const nacre_zip_file *old_metadata;
@@ -137,6 +138,15 @@ static void join(reading *read, const nacre_item_list *descriptions)
         }
     }
     read->items.count = kept;
+    /* A config may be called desktop.ini. */
+    for (size_t i = 0; i < read->clutter.count; i++) {
+        const nacre_zip_file *file = &read->clutter.items[i];
+        nacre_archive_item *described = file->link ? NULL : nacre_map_remove(&by_path, file->path);
+        if (described != NULL) {
+            described->content = file->content;
+            NACRE_APPEND(&read->items, *described);
+        }
+    }
     NACRE_MAP_EACH (nacre_archive_item, unmatched, &by_path) {
         add_stray(read, path_of(read, unmatched), METADATA " lists it, but the archive has no such file");
     }
@@ -167,7 +177,7 @@ nacre_status nacre_archive_read(nacre_str zip, nacre_archive *archive, nacre_err
     *archive = (nacre_archive){0};
     reading read = {.memory = &archive->memory};
     nacre_zip_files files = {0};
-    nacre_status status = nacre_unzip(zip, read.memory, &files, error);
+    nacre_status status = nacre_unzip(zip, read.memory, &files, &read.clutter, error);
     if (status == NACRE_OK) {
         for (size_t depth = 0; depth < WRAPPERS_MAX && unwrap(&files); depth++) {
         }
@@ -175,6 +185,7 @@ nacre_status nacre_archive_read(nacre_str zip, nacre_archive *archive, nacre_err
         status = describe(&read, error);
     }
     free(files.items);
+    free(read.clutter.items);
     archive->items = read.items.items;
     archive->strays = read.strays.items;
     if (status == NACRE_OK) {

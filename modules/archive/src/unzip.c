@@ -119,7 +119,8 @@ static nacre_status read_entry(zip_t *zip, zip_uint64_t index, nacre_arena *memo
     return status;
 }
 
-nacre_status nacre_unzip(nacre_str zip, nacre_arena *memory, nacre_zip_files *files, nacre_error *error)
+nacre_status nacre_unzip(nacre_str zip, nacre_arena *memory, nacre_zip_files *files, nacre_zip_files *clutter,
+                         nacre_error *error)
 {
     zip_error_t cause;
     zip_error_init(&cause);
@@ -136,9 +137,8 @@ nacre_status nacre_unzip(nacre_str zip, nacre_arena *memory, nacre_zip_files *fi
     for (zip_uint64_t i = 0; status == NACRE_OK && i < count; i++) {
         nacre_zip_file file = {0};
         status = read_entry(opened, i, memory, &file, error);
-        if (!is_clutter(file)) {
-            NACRE_APPEND(files, file);
-        }
+        nacre_zip_files *list = is_clutter(file) ? clutter : files;
+        NACRE_APPEND(list, file);
     }
     zip_discard(opened);
     return status;

@@ -15,8 +15,9 @@ typedef NACRE_ARRAY(nacre_zip_file) nacre_zip_files;
 /* The last part of a path. */
 nacre_str nacre_zip_base_name(nacre_str path);
 
-/* Unpacks into `memory` every file but those that file managers leave behind. Fails as nacre_archive_read() does. */
+/* Unpacks every file into `memory`. Those that look as if a file manager had left them behind go to `clutter`. Fails as
+ * nacre_archive_read() does. */
 NACRE_MUST_CHECK nacre_status nacre_unzip(nacre_str zip, nacre_arena *memory, nacre_zip_files *files,
-                                          nacre_error *error);
+                                          nacre_zip_files *clutter, nacre_error *error);
 
 #endif

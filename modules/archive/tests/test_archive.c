@@ -125,6 +125,12 @@ TEST(the_only_group_is_not_taken_for_a_wrapper)
     expect(NACRE_OK, "G/a:text:=x !G/deep/b", "G/a", "x", "G/deep/b", "y");
 }
 
+TEST(a_listed_config_is_never_taken_for_clutter)
+{
+    expect(NACRE_OK, "G/desktop.ini:text:=x", ".metadata.yml",
+           "metadata: [{dataId: desktop.ini, group: G, type: text}]", "G/desktop.ini", "x", "G/Thumbs.db", "y");
+}
+
 TEST(strays_are_named)
 {
     const char *metadata = DESCRIBES_A "- {dataId: c, group: G, type: text}\n";
@@ -199,6 +205,7 @@ int main(void)
         cmocka_unit_test(what_is_written_is_read_back),
         cmocka_unit_test(repacked_archives_give_the_same_configs),
         cmocka_unit_test(the_only_group_is_not_taken_for_a_wrapper),
+        cmocka_unit_test(a_listed_config_is_never_taken_for_clutter),
         cmocka_unit_test(strays_are_named),
         cmocka_unit_test(bad_metadata_names_its_line),
         cmocka_unit_test(a_stated_size_is_bounded_and_then_held_to),
