@@ -131,7 +131,10 @@ void nacre_json_digits(nacre_buf *out, const char *key, uint64_t value)
 
 void nacre_json_double(nacre_buf *out, const char *key, double value)
 {
-    NACRE_ASSERT(value - value == 0); /* NOLINT(misc-redundant-expression): false for infinities and NaN */
+    if (!__builtin_isfinite(value)) {
+        nacre_json_null(out, key);
+        return;
+    }
     if (value > -1e15 && value < 1e15 && (double)(int64_t)value == value) {
         nacre_json_int(out, key, (int64_t)value);
         nacre_buf_add(out, ".0", 2);

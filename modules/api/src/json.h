@@ -27,7 +27,7 @@ void nacre_json_int(nacre_buf *out, const char *key, int64_t value);
 void nacre_json_uint(nacre_buf *out, const char *key, uint64_t value);
 void nacre_json_digits(nacre_buf *out, const char *key, uint64_t value); /* in quotes, as Nacos writes ids */
 
-/* The shortest text that reads back as `value`, which is finite: 1.0, 0.1. */
+/* The shortest text that reads back as `value`: 1.0, 0.1. An infinity or NaN, which JSON lacks, becomes null. */
 void nacre_json_double(nacre_buf *out, const char *key, double value);
 void nacre_json_bool(nacre_buf *out, const char *key, bool value);
 void nacre_json_null(nacre_buf *out, const char *key);

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include <nacre/random.h>
 
 #include "core.h"
@@ -24,12 +26,12 @@ TEST(commas_come_by_themselves)
 
 TEST(numbers_are_as_short_as_reads_back)
 {
-    static const double values[] = {1, 0, 0.1, -2.5, 0.1 + 0.2, 1e300};
+    static const double values[] = {1, 0, 0.1, -2.5, 0.1 + 0.2, 1e300, -INFINITY, NAN};
     nacre_buf out = {0};
     for (size_t i = 0; i < NACRE_COUNT(values); i++) {
         nacre_json_double(&out, NULL, values[i]);
     }
-    assert_str(nacre_buf_str(&out), "1.0,0.0,0.1,-2.5,0.30000000000000004,1e+300");
+    assert_str(nacre_buf_str(&out), "1.0,0.0,0.1,-2.5,0.30000000000000004,1e+300,null,null");
     nacre_buf_free(&out);
 }
 

@@ -35,6 +35,19 @@ static nacre_status read_chunk(nacre_raft_task *task, nacre_shelf *shelf, nacre_
     return status;
 }
 
+/* Raft goes on from the place that the leader announced, so the store must be there too. */
+static nacre_status check_installed(const nacre_raft_checkpoint *announced, nacre_checkpoint held, nacre_error *error)
+{
+    if (held.index == announced->index && held.term == announced->term &&
+        nacre_str_equal(held.membership, nacre_bytes_str(announced->members))) {
+        return NACRE_OK;
+    }
+    return nacre_fail(error, NACRE_CORRUPT,
+                      "the leader's snapshot is not the one that it announced, of entries up to %" PRIu64
+                      "; start this member with an empty data directory",
+                      announced->index);
+}
+
 static nacre_status write_chunk(chore *job, nacre_shelf *shelf, nacre_error *error)
 {
     const nacre_raft_task *task = &job->task;
@@ -46,6 +59,9 @@ static nacre_status write_chunk(chore *job, nacre_shelf *shelf, nacre_error *err
     if (status == NACRE_INVALID) {
         nacre_store_abandon(shelf->store);
         return status;
+    }
+    if (status == NACRE_OK) {
+        status = check_installed(&task->checkpoint, nacre_store_checkpoint(shelf->store), error);
     }
     if (status == NACRE_OK) {
         status = nacre_machines_gather(job->host, shelf->store, &job->resident, error);

@@ -34,7 +34,8 @@ void nacre_config_store_free(nacre_config_store *store)
 static nacre_status load_key(nacre_config_store *store, const nacre_config_record *record)
 {
     nacre_error error;
-    if (nacre_config_check_key(&record->key, &error) != NACRE_OK || nacre_item_named(store, &record->key) != NULL) {
+    if (record->major == 0 || record->minor != 0 || nacre_config_check_key(&record->key, &error) != NACRE_OK ||
+        nacre_item_named(store, &record->key) != NULL) {
         return NACRE_CORRUPT;
     }
     nacre_item_add(store, record->major, &record->key);
@@ -44,7 +45,7 @@ static nacre_status load_key(nacre_config_store *store, const nacre_config_recor
 static nacre_status load_version(nacre_config_store *store, const nacre_config_record *record)
 {
     nacre_item *item = nacre_item_numbered(store, record->major);
-    if (item == NULL || record->version.md5.size != NACRE_MD5_DIGITS ||
+    if (item == NULL || record->minor > UINT32_MAX || record->version.md5.size != NACRE_MD5_DIGITS ||
         nacre_config_is_gray(&record->version) != (record->minor > 0)) {
         return NACRE_CORRUPT;
     }
@@ -64,7 +65,7 @@ nacre_status nacre_config_store_load(nacre_config_store *store, const nacre_conf
     switch (record->table) {
     case NACRE_CONFIG_COUNTER:
         store->last_id = record->last_id;
-        return NACRE_OK;
+        return record->last_id <= INT64_MAX ? NACRE_OK : NACRE_CORRUPT; /* ids must never wrap */
     case NACRE_CONFIG_KEYS:
         return load_key(store, record);
     case NACRE_CONFIG_VERSIONS:

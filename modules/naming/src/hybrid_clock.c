@@ -1,6 +1,8 @@
 #include <nacre/hybrid_clock.h>
 
 #define COUNTER_BITS 16
+/* In the year 4199. From here the clock cannot run past INT64_MAX, the highest stamp that a claim may have. */
+#define SEEN_STAMP_MAX (UINT64_C(1) << 62)
 
 uint64_t nacre_hybrid_clock_ms(nacre_hybrid_clock *clock, nacre_time now)
 {
@@ -28,7 +30,7 @@ uint64_t nacre_stamp_ms(uint64_t stamp)
 void nacre_hybrid_clock_see(nacre_hybrid_clock *clock, uint64_t stamp, nacre_time now)
 {
     nacre_hybrid_clock_ms(clock, now);
-    if (stamp > clock->stamp) {
+    if (stamp > clock->stamp && stamp <= SEEN_STAMP_MAX) {
         *clock = (nacre_hybrid_clock){.stamp = stamp, .moved_ms = now.monotonic_ms};
     }
 }

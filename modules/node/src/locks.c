@@ -141,12 +141,12 @@ static void clear(void *context)
 static nacre_status load(void *context, nacre_record_key key, nacre_str value)
 {
     Nacre__Lock__Lock *wire = nacre_wire_unpack(&nacre__lock__lock__descriptor, value);
-    if (wire == NULL) {
-        return NACRE_CORRUPT;
+    bool sound = wire != NULL && nacre_map_get(&((nacre_locks *)context)->held, nacre_from_wire(wire->key)) == NULL;
+    if (sound) {
+        hold(context, key.major, wire);
     }
-    hold(context, key.major, wire);
     nacre_wire_free(wire);
-    return NACRE_OK;
+    return sound ? NACRE_OK : NACRE_CORRUPT;
 }
 
 static void loaded(void *context)

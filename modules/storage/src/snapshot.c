@@ -190,7 +190,7 @@ static nacre_status take_item(nacre_store *store, nacre_str *rest, nacre_kv_chan
                          error));
         nacre_checkpoint_assign(&incoming->checkpoint, checkpoint);
         incoming->has_checkpoint = true;
-    } else if (!nacre_item_intact(item->key, item->body)) {
+    } else if (item->key.data[0] == 0 || !nacre_item_intact(item->key, item->body)) { /* machine 0 is the header's */
         return refuse(error, "has a damaged record");
     }
     incoming->checksum = chain(incoming->checksum, item->body);

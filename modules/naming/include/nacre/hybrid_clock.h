@@ -19,6 +19,7 @@ uint64_t nacre_hybrid_clock_stamp(nacre_hybrid_clock *clock, nacre_time now);
 /* The wall time at which `stamp` was given, roughly. */
 uint64_t nacre_stamp_ms(uint64_t stamp);
 
+/* Ignores a stamp that lies thousands of years ahead. */
 void nacre_hybrid_clock_see(nacre_hybrid_clock *clock, uint64_t stamp, nacre_time now);
 
 #endif

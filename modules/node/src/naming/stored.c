@@ -109,6 +109,16 @@ static void release_record(nacre_naming *naming, nacre_stored *stored)
     }
 }
 
+/* A service has one number, and a number one service. */
+static bool describes(nacre_naming *naming, const Nacre__Naming__Record *record, const nacre_stored_service *owner)
+{
+    if (record->service == NULL || record->settings == NULL) {
+        return false;
+    }
+    nacre_service_name name = nacre_service_name_from_wire(record->service);
+    return nacre_store_service(naming, &name) == owner;
+}
+
 nacre_status nacre_store_adopt(nacre_naming *naming, nacre_record_key key, nacre_str value)
 {
     Nacre__Naming__Record *record = nacre_wire_unpack(&nacre__naming__record__descriptor, value);
@@ -117,7 +127,7 @@ nacre_status nacre_store_adopt(nacre_naming *naming, nacre_record_key key, nacre
     }
     nacre_stored_service *owner = nacre_map_get(&naming->store.by_number, nacre_map_key(&key.major));
     nacre_stored *stored = NULL;
-    if (key.table == NACRE_TABLE_SERVICES && record->service != NULL && record->settings != NULL) {
+    if (key.table == NACRE_TABLE_SERVICES && describes(naming, record, owner)) {
         stored = install_service(naming, owner, key, record);
     } else if (key.table == NACRE_TABLE_INSTANCES && owner != NULL && record->instance != NULL) {
         stored = install_instance(naming, owner, record);

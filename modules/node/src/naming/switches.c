@@ -72,6 +72,15 @@ static void resume_pushes(void *context)
     }
 }
 
+static bool is_known(const nacre_naming *naming, const Nacre__Naming__Switch *set)
+{
+    if (set == NULL || set->id >= NACRE_SWITCH_COUNT) {
+        return false;
+    }
+    rule range = rule_for(naming, (nacre_switch)set->id);
+    return set->value >= range.min && set->value <= range.max;
+}
+
 static void keep(nacre_naming *naming, const Nacre__Naming__Switch *set)
 {
     naming->switches.states[set->id].stored = true;
@@ -84,7 +93,7 @@ static nacre_status apply(void *context, const nacre_applied *applied)
     Nacre__Naming__SwitchEntry *entry = nacre_wire_unpack(&nacre__naming__switch_entry__descriptor, applied->payload);
     bool known = entry != NULL;
     for (size_t i = 0; known && i < entry->n_switches; i++) {
-        known = entry->switches[i]->id < NACRE_SWITCH_COUNT;
+        known = is_known(naming, entry->switches[i]);
     }
     for (size_t i = 0; known && i < entry->n_switches; i++) {
         const Nacre__Naming__Switch *set = entry->switches[i];
@@ -119,7 +128,7 @@ static void clear(void *context)
 static nacre_status load(void *context, nacre_record_key key, nacre_str value)
 {
     Nacre__Naming__Switch *set = nacre_wire_unpack(&nacre__naming__switch__descriptor, value);
-    bool known = set != NULL && set->id == key.major && set->id < NACRE_SWITCH_COUNT;
+    bool known = is_known(context, set) && set->id == key.major;
     if (known) {
         keep(context, set);
     }
