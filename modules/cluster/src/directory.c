@@ -75,7 +75,7 @@ static nacre_status restart_alone(nacre_cluster *cluster, const nacre_recovered 
 static nacre_status load(nacre_cluster *cluster, nacre_recovered *found, nacre_error *error)
 {
     nacre_checkpoint saved = found->fresh ? (nacre_checkpoint){0} : nacre_store_checkpoint(found->store);
-    if (cluster->identity.cluster_id == 0 && (saved.index > 0 || found->entry_count > 0)) {
+    if (cluster->identity.cluster_id == 0 && (saved.index | saved.term | found->term | found->entry_count) != 0) {
         return nacre_disk_damaged(cluster->host.disk, NACRE_IDENTITY_NOTE, NACRE_NO_OFFSET,
                                   "it names no cluster, but the directory holds a cluster's data", error);
     }

@@ -68,7 +68,7 @@ static nacre_status inspect(const nacre_disk *disk, const listing *found, nacre_
     if (!found->has_identity) {
         bool is_empty = !found->has_store && segment_count == 0;
         bool is_half_made =
-            found->has_identity_draft && (segment_count == 0 || found->segments.items[segment_count - 1] == 1);
+            found->has_identity_draft && (segment_count == 0 || (segment_count == 1 && found->segments.items[0] == 1));
         recovered->fresh = is_empty || is_half_made;
         return recovered->fresh ? NACRE_OK : missing(disk, NACRE_IDENTITY_NOTE, error);
     }
