@@ -3,7 +3,7 @@ project(nacre-api C)
 include(../module.cmake)
 
 nacre_module(api DESCRIPTION "Nacos's HTTP, gRPC and UDP formats over a Nacre node"
-  USES base naming node transport
+  USES base limits naming node transport
   PACKAGES jansson nettle zlib
   PROTO envelope)
 

@@ -220,7 +220,7 @@ nacre_status server_run(const settings *given, const placement *place, nacre_err
         return error->status;
     }
     self.network = network_new(self.host, &(network_options){place->bind, place->peer_bind, files_max, &self,
-                                                             accept_connection, receive_datagram});
+                                                             accept_connection, receive_datagram, given->probe_denied});
     watch_signals(&self);
     if (start(&self)) {
         host_run(self.host);

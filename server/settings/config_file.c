@@ -121,6 +121,24 @@ static void refuse_implied_database(reader *self)
     }
 }
 
+/* Nacos reads its rule files only with its control plugin on, and by default from its home, the folder above conf. */
+static void read_rules_dir(reader *self)
+{
+    entry plugin = take(self, "nacos.plugin.control.manager.type");
+    if (!nacre_str_equal_fold(plugin.value, NACRE_STR("nacos")) || self->settings->rules_dir.size > 0) {
+        return;
+    }
+    entry home = take(self, "nacos.plugin.control.rule.local.basedir");
+    if (home.where == NULL) {
+        const char *path = self->file.path;
+        const char *slash = strrchr(path, '/');
+        home =
+            (entry){nacre_arena_printf(self->file.arena, "%.*s..", slash != NULL ? (int)(slash - path) + 1 : 0, path),
+                    plugin.where};
+    }
+    assign(self, setting_find(NACRE_STR("rules-dir")), home);
+}
+
 /* Ignoring these would give an operator plain text in place of TLS, or an empty server in place of their data. */
 static void refuse_surprises(reader *self)
 {
@@ -227,6 +245,7 @@ nacre_status config_file_apply(settings *self, nacre_str text, char *const *vari
             read_setting(&reading, &setting_table[i]);
         }
         read_address_server(&reading);
+        read_rules_dir(&reading);
         refuse_surprises(&reading);
         read_secrets(&reading);
         list_the_rest(&reading);

@@ -1,9 +1,12 @@
 #include "settings/settings.h"
 
+#include <nacre/limits/ranges.h>
+
 #include "host/disk/host_disk.h"
 #include "settings/authentication.h"
 #include "settings/config_file.h"
 #include "settings/flags.h"
+#include "settings/limits.h"
 #include "settings/properties.h"
 #include "settings/suggestion.h"
 #include "settings/table.h"
@@ -17,6 +20,7 @@ settings settings_defaults(void)
         .bind = NACRE_STR("127.0.0.1"),
         .port = MAIN_PORT_DEFAULT,
         .log_level = NACRE_INFO,
+        .probe_denied = NACRE_STR(NACRE_LINK_LOCAL_RANGES),
         .node = nacre_node_defaults(),
         .api = nacre_api_defaults(),
     };
@@ -147,5 +151,5 @@ nacre_status settings_load(settings *self, char *const *arguments, char *const *
     }
     authentication_resolve(self);
     note_mistyped_variables(self, variables);
-    return NACRE_OK;
+    return limits_resolve(self, error);
 }

@@ -53,6 +53,9 @@ typedef struct settings {
     nacre_str advertise;
     nacre_str cluster_secret_file;
 
+    nacre_str rules_dir;
+    nacre_str probe_denied;
+
     nacre_node_options node;
     nacre_api_options api;
 

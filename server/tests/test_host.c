@@ -117,7 +117,7 @@ static int set_up(void **state)
     nacre_error error;
     self->host = host_new(NACRE_ERROR, LOG_TEXT, &error);
     self->network = network_new(self->host, &(network_options){parse("127.0.0.1", 0), parse("127.0.0.7", 0), 1024, self,
-                                                               on_accepted, on_datagram});
+                                                               on_accepted, on_datagram, NACRE_STR("127.0.0.9")});
     self->net = network_interface(self->network);
     self->poll.fire = pause_host;
     self->near.stream.events = self->far.stream.events = &events;
@@ -189,6 +189,21 @@ static void a_failed_connect_says_why_in_a_later_turn(void **state)
     dial(self, NACRE_STR("127.0.0.1\0.x"), NACRE_FOR_PROBE);
     AWAIT(self, self->near.closed);
     assert_int_equal(self->near.cause, NACRE_CLOSED_UNRESOLVED);
+}
+
+/* Nothing listens there, so a connect that is made is refused. */
+static void a_probe_of_a_denied_address_is_not_made_in_any_spelling(void **state)
+{
+    rig *self = *state;
+    const char *const names[] = {"127.0.0.9", "::ffff:127.0.0.9", "127.9"};
+    for (size_t i = 0; i < NACRE_COUNT(names); i++) {
+        dial(self, nacre_str_of(names[i]), NACRE_FOR_PROBE);
+        AWAIT(self, self->near.closed);
+        assert_int_equal(self->near.cause, NACRE_CLOSED_FAILED);
+    }
+    dial(self, NACRE_STR("127.0.0.9"), NACRE_FOR_PEER);
+    AWAIT(self, self->near.closed);
+    assert_int_equal(self->near.cause, NACRE_CLOSED_REFUSED);
 }
 
 static void nothing_is_heard_of_a_connect_that_was_closed(void **state)
@@ -306,6 +321,7 @@ int main(void)
         RIGGED(a_peer_is_found_by_name_and_dialled_from_the_members_address),
         RIGGED(a_probe_leaves_from_any_address),
         RIGGED(a_failed_connect_says_why_in_a_later_turn),
+        RIGGED(a_probe_of_a_denied_address_is_not_made_in_any_spelling),
         RIGGED(nothing_is_heard_of_a_connect_that_was_closed),
         RIGGED(bytes_wait_for_a_paused_reader_and_then_drain_in_order),
         RIGGED(a_flushing_close_delivers_everything_despite_unread_input),

@@ -76,6 +76,13 @@ def test_malformed_http_gets_a_4xx_that_names_the_cause(server):
         assert (seen, cause.lower() in text.lower()) == (status, True), f"{name}: {text}"
 
 
+@pytest.mark.parametrize("place", ["params", "data"])
+def test_content_is_decoded_exactly_once_from_a_query_or_a_form(server, place):
+    content = "a+b c%2B%20&d=100%"
+    assert server.post("/v1/cs/configs", **{place: {"dataId": "odd", "group": "DEFAULT_GROUP", "content": content}}).ok
+    assert server.read("odd") == content
+
+
 def test_a_body_over_the_limit_is_refused_before_it_is_sent(server):
     status, text = answer_to(server, PUBLISH + b"Content-Length: 33554433\r\n\r\n")
     assert status == 413 and "33554432" in text

@@ -16,12 +16,13 @@ ROWS = {
     "archive": {"libzip", "libyaml"},
     "naming": set(),
     "auth": {"hmac", "bcrypt", "encoding", "jansson"},
+    "limits": {"addresses", "jansson"},
     "storage": set(),
     "transport": {"nghttp2", "http-parser", "hmac"},
     "cluster": {"raft", "storage", "transport", "protobuf-c"},
     "node": {"auth", "raft", "distro", "config", "archive", "naming", "storage", "transport", "cluster"}
-    | {"protobuf-c", "hmac", "encoding"},
-    "api": {"node", "node's values", "transport", "jansson", "zlib", "protobuf-c", "encoding"},
+    | {"limits", "protobuf-c", "hmac", "encoding"},
+    "api": {"node", "limits", "node's values", "transport", "jansson", "zlib", "protobuf-c", "encoding"},
 }
 
 # The node's interface carries types of config and naming. These build and read them, and reach no store or registry.
@@ -39,6 +40,7 @@ LIBRARIES = {
     "hmac": r"nettle_(hmac_\w+|sha(256|384|512)\w*|memeql_sec)",
     "bcrypt": r"nettle_blowfish_bcrypt_\w+",
     "encoding": r"nettle_base(16|64)\w+",
+    "addresses": r"(__)?inet_(pton|ntop)(_chk)?",
     "nghttp2": r"nghttp2_\w+",
     "http-parser": r"http_(parser|errno|method|status|should|body)_\w+",
     "jansson": r"json_(?!(load|dump)(f|fd|_file)$)\w+",

@@ -3,6 +3,8 @@
 
 enum {
     SCRATCH_KEPT_BYTES_MAX = 256 * 1024,
+    JSON_BYTES_MAX_DEFAULT = 128 << 20,
+    WAITING_BYTES_MAX_DEFAULT = 1 << 30,
     GRPC_UNIMPLEMENTED = 12,
     GRPC_INTERNAL = 13
 };
@@ -10,7 +12,12 @@ enum {
 nacre_api_options nacre_api_defaults(void)
 {
     return (nacre_api_options){
-        .context_path = NACRE_STR("/nacos"), .prometheus_discovery = true, .limits = nacre_http_default_limits()};
+        .context_path = NACRE_STR("/nacos"),
+        .prometheus_discovery = true,
+        .limits = nacre_http_default_limits(),
+        .json_bytes_max = JSON_BYTES_MAX_DEFAULT,
+        .waiting_bytes_max = WAITING_BYTES_MAX_DEFAULT,
+    };
 }
 
 void nacre_api_clear_scratch(nacre_api *api)
@@ -36,6 +43,9 @@ static void *on_opened(void *context, nacre_connection handle, const nacre_accep
     connection->handle = handle;
     connection->remote = (nacre_address){nacre_str_clone(accepted->remote.host), accepted->remote.port};
     connection->accepted_wall_ms = nacre_loop_wall_ms(api->env->loop);
+    if (!nacre_source_connect(connection)) {
+        nacre_http_close(api->server, handle);
+    }
     return connection;
 }
 
@@ -84,6 +94,7 @@ static void on_closed(void *owner)
         nacre_call_free(NACRE_OWNER(link, nacre_call, link));
     }
     nacre_session_close(connection->api->node, connection->session);
+    nacre_source_disconnect(connection);
     nacre_str_free(connection->remote.host);
     nacre_str_free(connection->client_ip);
     free(connection);
@@ -109,9 +120,15 @@ nacre_api *nacre_api_new(const nacre_env *env, const nacre_net *net, nacre_node 
     api->allowed_origins = nacre_str_clone(options->allowed_origins);
     api->guards = options->guards;
     api->prometheus_discovery = options->prometheus_discovery;
+    api->json_bytes_max = options->json_bytes_max;
+    api->waiting_bytes_max = options->waiting_bytes_max;
+    api->sockets_per_peer_max = options->sockets_per_peer_max;
+    api->trusted_proxies = nacre_str_clone(options->trusted_proxies);
+    api->datagram_targets = nacre_str_clone(options->datagram_targets);
+    api->peers.seed = api->hash_seed = nacre_entropy_u64(env);
     api->server = nacre_http_server_new(env, net, &options->limits, &http_events, api);
     /* Left to itself, jansson would seed its tables from the system. Only the first call in a process counts. */
-    json_object_seed((size_t)nacre_entropy_u64(env) | 1);
+    json_object_seed((size_t)api->hash_seed | 1);
     nacre_routes_index(api);
     nacre_rpcs_index(api);
     nacre_node_set_datagram_sender(node, nacre_api_send_datagram, api);
@@ -130,6 +147,8 @@ void nacre_api_free(nacre_api *api)
     nacre_buf_free(&api->scratch);
     nacre_str_free(api->context_path);
     nacre_str_free(api->allowed_origins);
+    nacre_str_free(api->trusted_proxies);
+    nacre_str_free(api->datagram_targets);
     free(api);
 }
 

@@ -3,6 +3,15 @@
 #include <stdio.h>
 
 #include "core.h"
+#include "json_cost.h"
+
+enum {
+    JSON_DEPTH_MAX = 64,
+    CALL_BYTES = 2048,
+    /* What a connection may have waiting even when others have used up the server's allowance. */
+    WAITING_BYTES_ASSURED = 64 * 1024,
+    CONNECTION_SHARES = 8,
+};
 
 typedef struct nacre_document {
     json_t *root;
@@ -18,6 +27,7 @@ nacre_call *nacre_call_new(nacre_api_connection *connection, nacre_exchange exch
     call->api = connection->api;
     call->connection = connection;
     call->exchange = exchange;
+    call->size_bytes = CALL_BYTES;
     nacre_list_append(&connection->calls, &call->link);
     return call;
 }
@@ -27,6 +37,8 @@ void nacre_call_free(nacre_call *call)
     if (call->request.node.ticket != 0) {
         nacre_node_cancel(call->api->node, &call->request);
     }
+    call->connection->waiting_bytes -= call->charged_bytes;
+    call->api->waiting_bytes -= call->charged_bytes;
     nacre_list_remove(&call->connection->calls, &call->link);
     for (document *each = call->documents; each != NULL; each = each->next) {
         json_decref(each->root);
@@ -47,6 +59,35 @@ static void on_login_checked(nacre_request *request, const nacre_reply *reply)
                               : &(nacre_reply){.status = call->refusal, .message = call->refusal_message});
 }
 
+/* The transport forgets a request once it has arrived, but a long poll, a delayed refusal or a write keeps it here.
+ * One request by itself is bounded by other limits. */
+static bool charge(nacre_call *call)
+{
+    nacre_api *api = call->api;
+    size_t held = call->connection->waiting_bytes;
+    bool crowds_connection = held > 0 && held + call->size_bytes > api->waiting_bytes_max / CONNECTION_SHARES;
+    bool crowds_server = api->waiting_bytes > 0 && api->waiting_bytes + call->size_bytes > api->waiting_bytes_max;
+    if ((crowds_connection || crowds_server) && held + call->size_bytes > WAITING_BYTES_ASSURED) {
+        return false;
+    }
+    call->charged_bytes = call->size_bytes;
+    call->connection->waiting_bytes += call->size_bytes;
+    api->waiting_bytes += call->size_bytes;
+    return true;
+}
+
+static void refuse_for_memory(nacre_call *call)
+{
+    size_t bytes_max = call->api->waiting_bytes_max;
+    nacre_str message = nacre_arena_printf(&call->arena,
+                                           "not applied: too many requests await their answers; the limit is %zu bytes "
+                                           "in all, and %zu on one connection; try again",
+                                           bytes_max, bytes_max / CONNECTION_SHARES);
+    call->refusal_code = 0;
+    call->unreadable = false;
+    call->request.reply(&call->request, &(nacre_reply){.status = NACRE_BUSY, .message = message});
+}
+
 void nacre_call_run(nacre_call *call, nacre_permission permission)
 {
     if (permission == NACRE_PERMIT_NOBODY) {
@@ -56,6 +97,11 @@ void nacre_call_run(nacre_call *call, nacre_permission permission)
     call->headers = NULL;
     call->header_count = 0;
     call->body = (nacre_str){0};
+    bool may_wait = call->refusal == NACRE_OK || call->request.credentials != NULL;
+    if (may_wait && !charge(call)) {
+        refuse_for_memory(call);
+        return;
+    }
     if (call->refusal != NACRE_OK || call->request.operation == NULL) {
         call->answer = call->request.reply;
         if (call->request.credentials == NULL) {
@@ -103,6 +149,19 @@ nacre_str nacre_call_header(nacre_call *call, const char *name)
 
 json_t *nacre_call_json(nacre_call *call, nacre_str text, const char *what)
 {
+    nacre_json_cost cost = nacre_json_cost_of(text);
+    if (cost.depth > JSON_DEPTH_MAX) {
+        nacre_call_refuse(call, NACRE_INVALID, 0, "%s is JSON nested over the limit of %d levels", what, JSON_DEPTH_MAX);
+        return NULL;
+    }
+    if (cost.overhead_bytes > call->api->json_bytes_max) {
+        nacre_call_refuse(
+            call, NACRE_TOO_LARGE, 0,
+            "%s has so many values that they would take over the limit of %zu bytes; send fewer at a time", what,
+            call->api->json_bytes_max);
+        return NULL;
+    }
+    call->size_bytes += text.size + cost.overhead_bytes;
     json_error_t error;
     json_t *root = json_loadb(text.size > 0 ? text.data : "", text.size, JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
     if (root == NULL) {

@@ -17,6 +17,7 @@ typedef struct nacre_call {
     struct nacre_api_connection *connection;
     nacre_arena arena;
     const void *detail; /* the decoder's, for its encoder: whatever the reply must echo */
+    size_t size_bytes;  /* about what it holds while it waits; a decoder adds what the node will make of it */
 
     /* For the decoder only: the headers (a gRPC call's are those of its envelope) and an HTTP request's body. */
     const nacre_header *headers;
@@ -37,6 +38,7 @@ typedef struct nacre_call {
     const struct nacre_rpc *rpc;
     nacre_exchange exchange;
     size_t param_capacity;
+    size_t charged_bytes;
     struct nacre_document *documents;
     nacre_str origin;
     void (*answer)(nacre_request *request, const nacre_reply *reply); /* while the request only checks a login */
@@ -49,7 +51,8 @@ void nacre_call_refuse(nacre_call *call, nacre_status status, int code, const ch
 /* The first header of that name, in any letter case; empty if absent. */
 nacre_str nacre_call_header(nacre_call *call, const char *name);
 
-/* Parses JSON, which lasts as long as the call. NULL, and a refusal that names `what`, if it is not JSON. */
+/* Parses JSON, which lasts as long as the call. NULL, and a refusal that names `what`, if it is not JSON or is
+ * past a limit. */
 json_t *nacre_call_json(nacre_call *call, nacre_str text, const char *what);
 
 /* HTTP parameters. An absent one is empty. nacre_param() is exact; the others trim, and take blank as absent. */

@@ -23,6 +23,16 @@ struct nacre_api {
     nacre_str allowed_origins;
     nacre_api_guards guards;
     bool prometheus_discovery;
+    size_t json_bytes_max;
+    size_t waiting_bytes_max;
+    uint64_t sockets_per_peer_max;
+    nacre_str trusted_proxies;
+    nacre_str datagram_targets;
+
+    uint64_t hash_seed; /* for maps whose keys clients choose */
+    size_t waiting_bytes;
+    nacre_map peers; /* how many sockets each has, if that is limited */
+    uint64_t next_peer_warning_ms;
 
     nacre_map paths; /* of nacre_path_routes */
     nacre_map rpcs;
@@ -38,10 +48,22 @@ typedef struct nacre_api_connection {
     nacre_exchange stream; /* that pushes go to */
     nacre_str client_ip;   /* as a gRPC client reported it at setup */
     nacre_list calls;
+    size_t waiting_bytes;
+    bool from_proxy;
 } nacre_api_connection;
 
 /* Opaque to clients, and fixed for the connection. In the call's arena. */
 nacre_str nacre_connection_id(nacre_call *call);
+
+/* The socket's peer; or for a listed proxy, the client that it names in an HTTP request. */
+nacre_str nacre_source_of(nacre_call *call);
+
+/* Where pushes go for a client that asks to have them at `wanted`. */
+nacre_str nacre_source_datagram_target(const nacre_call *call, nacre_str wanted);
+
+/* Counts a socket against its peer. False if that has too many; the second call follows either way. */
+NACRE_MUST_CHECK bool nacre_source_connect(nacre_api_connection *connection);
+void nacre_source_disconnect(const nacre_api_connection *connection);
 
 /* Pushes to a 1.x client; the context is the api. */
 nacre_datagram_sender nacre_api_send_datagram;

@@ -48,6 +48,7 @@ bool nacre_envelope_read(nacre_call *call, nacre_str message, nacre_envelope *en
     for (size_t i = 0; i < metadata->n_headers; i++) {
         headers[i] = (nacre_header){text_of(metadata->headers[i]->name), text_of(metadata->headers[i]->value)};
     }
+    call->size_bytes += message.size + UNPACK_SLACK_BYTES - allowed.left_bytes;
     call->headers = headers;
     call->header_count = metadata->n_headers;
     *envelope = (nacre_envelope){
@@ -63,7 +64,7 @@ json_t *nacre_envelope_body(nacre_call *call, const nacre_envelope *envelope)
     json_t *body = nacre_call_json(call, envelope->json, "the request's body");
     if (!json_is_object(body)) {
         nacre_call_refuse(call, NACRE_INVALID, 0, "the request's body is not a JSON object");
-        call->unreadable = true;
+        call->unreadable = call->refusal != NACRE_TOO_LARGE;
         return NULL;
     }
     return body;

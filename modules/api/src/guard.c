@@ -71,7 +71,7 @@ nacre_credentials *nacre_guard_credentials(nacre_call *call, nacre_permission pe
         .permission = permission,
         .user = credential(call, "username"),
         .password = credential(call, "password"),
-        .source = call->connection->remote.host,
+        .source = call->request.source,
     };
     call->request.credentials = credentials;
     return credentials;

@@ -35,6 +35,7 @@ static failure failure_of(nacre_status status)
     case NACRE_UNAVAILABLE:
     case NACRE_UNKNOWN:
     case NACRE_NO_SPACE:
+    case NACRE_THROTTLED:
         return (failure){503, 30000, "server error"};
     default:
         return (failure){500, 30000, "server error"};
@@ -101,7 +102,7 @@ static void write_failure(nacre_call *call, const nacre_reply *reply, nacre_resp
         response->code = call->refusal_code;
     }
     response->message = nacre_str_or(reply->message, nacre_str_of(nacre_status_name(reply->status)));
-    if (route->explain != NULL && route->explain(call, reply, response)) {
+    if (reply->status != NACRE_THROTTLED && route->explain != NULL && route->explain(call, reply, response)) {
         return;
     }
 

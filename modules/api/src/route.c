@@ -236,6 +236,11 @@ void nacre_routes_serve(void *owner, nacre_exchange exchange, const nacre_http_r
     call->request.operation = call->route->operation;
     call->request.reply = nacre_response_send;
     call->request.client_ip = client_ip(call);
+    call->request.source = nacre_source_of(call);
+    call->size_bytes += request->path.size + request->query.size + request->body.size;
+    for (size_t i = 0; i < request->header_count; i++) {
+        call->size_bytes += request->headers[i].value.size;
+    }
     nacre_naming_gate(call);
     require_params(call, nacre_str_of(call->route->params));
     if (call->route->decode != NULL && call->refusal == NACRE_OK) {

@@ -6,6 +6,7 @@ enum {
     ERROR_UNREGISTERED = 301,
     ERROR_UNKNOWN_TYPE = 302,
     ERROR_UNREADABLE = 502,
+    ERROR_THROTTLED = 503,
     SHOWN_BYTES_MAX = 100,
 };
 
@@ -53,6 +54,11 @@ static nacre_verdict judge(nacre_call *call, const nacre_reply *reply)
 {
     nacre_verdict verdict = {.result_code = 500, .error_code = 500};
     verdict.message = nacre_str_or(reply->message, nacre_str_of(nacre_status_name(reply->status)));
+    if (reply->status == NACRE_THROTTLED) {
+        verdict.error_code = ERROR_THROTTLED;
+        verdict.message = nacre_arena_printf(&call->arena, "Tps Flow restricted:%.*s", NACRE_SHOW(verdict.message));
+        return verdict;
+    }
     if (reply->status == NACRE_ILLEGAL) {
         verdict.result_code = verdict.error_code = 400;
         verdict.error_response = true;
@@ -146,6 +152,7 @@ void nacre_rpc_serve(nacre_call *call, nacre_str message)
         call->request.reply = on_reply;
         call->request.session = connection->session;
         call->request.client_ip = connection->client_ip;
+        call->request.source = connection->remote.host;
         const json_t *body = nacre_envelope_body(call, &envelope);
         if (body != NULL && call->rpc->decode != NULL) {
             call->rpc->decode(call, body);

@@ -2,8 +2,10 @@
 #include "core.h"
 
 enum {
+    ENVELOPE_BYTES_MAX = 256,
     SETUP_BYTES_MAX = 64 * 1024,
     CLIENT_IP_BYTES_MAX = 128,
+    GRPC_RESOURCE_EXHAUSTED = 8,
     GRPC_UNAVAILABLE = 14
 };
 
@@ -29,7 +31,12 @@ static bool on_push(void *context, const nacre_push *push)
     }
     nacre_buf *out = open_push(api);
     nacre_json_digits(out, "requestId", push->id);
-    send_push(connection, nacre_push_encoders[push->kind](api, push, out));
+    const char *type = nacre_push_encoders[push->kind](api, push, out);
+    if (nacre_http_make_room(api->server, connection->handle, out->size + ENVELOPE_BYTES_MAX)) {
+        send_push(connection, type);
+    } else {
+        nacre_api_clear_scratch(api); /* it stays unacknowledged, so the node sends it again */
+    }
     return true;
 }
 
@@ -95,8 +102,10 @@ static void set_up(nacre_call *call, const nacre_envelope *envelope, const json_
         connection->session = open_session(call, envelope, body);
     }
     if (connection->session == 0) {
-        nacre_grpc_finish(call->api->server, call->exchange, GRPC_UNAVAILABLE,
-                          NACRE_STR("this member is starting or stopping"));
+        bool full = nacre_node_ready(call->api->node);
+        nacre_grpc_finish(call->api->server, call->exchange, full ? GRPC_RESOURCE_EXHAUSTED : GRPC_UNAVAILABLE,
+                          full ? NACRE_STR("connections over limit: a rule allows no more on this member")
+                               : NACRE_STR("this member is starting or stopping"));
         nacre_http_close(call->api->server, connection->handle);
         return;
     }

@@ -26,6 +26,7 @@ const char *nacre_status_name(nacre_status status)
         [NACRE_CORRUPT] = "damaged",
         [NACRE_LOCKED] = "in use",
         [NACRE_UNSUPPORTED] = "unsupported",
+        [NACRE_THROTTLED] = "throttled",
     };
     NACRE_ASSERT((size_t)status < NACRE_COUNT(names));
     return names[status];

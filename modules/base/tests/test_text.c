@@ -107,7 +107,7 @@ TEST(bytes_last_until_the_final_reference)
 
 TEST(every_status_has_a_name_and_a_long_message_is_cut)
 {
-    for (nacre_status status = NACRE_OK; status <= NACRE_UNSUPPORTED; status++) {
+    for (nacre_status status = NACRE_OK; status <= NACRE_THROTTLED; status++) {
         assert_non_null(nacre_status_name(status));
     }
     nacre_error error;

@@ -20,7 +20,8 @@ enum {
     NACRE_MACHINE_NAMING = 3,
     NACRE_MACHINE_LOCK = 4,
     NACRE_MACHINE_SWITCH = 5,
-    NACRE_MACHINE_AUTH = 6
+    NACRE_MACHINE_AUTH = 6,
+    NACRE_MACHINE_LIMITS = 7
 };
 
 /* Part of the peer protocol: never renumber. */
@@ -75,6 +76,9 @@ struct nacre_node {
     struct nacre_locks *locks;
     struct nacre_accounts *accounts;
     struct nacre_naming *naming;
+    struct nacre_rule_book *rules;
+    nacre_limiter *limiter;
+    bool limited; /* some rule is in force */
 
     nacre_requests requests;
     nacre_sessions sessions;

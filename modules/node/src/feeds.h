@@ -12,7 +12,7 @@ typedef struct nacre_feed nacre_feed;
 typedef struct nacre_feed_kind {
     /* Fills in `push`, all but its id. False withholds it: touch the feed when there is something to say. */
     bool (*compose)(nacre_node *node, nacre_feed *feed, nacre_push *push);
-    /* Optional: whether the session may be told. While it may not, the feed stays dirty. */
+    /* Optional: whether the session may be told now. While it may not, the feed stays dirty. */
     bool (*permits)(const nacre_feed *feed);
     /* Optional: the client has accepted the last push. May touch or close the feed. */
     void (*acknowledged)(nacre_node *node, nacre_feed *feed);

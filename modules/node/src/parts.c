@@ -3,14 +3,16 @@
 extern const nacre_part nacre_server_part;
 extern const nacre_part nacre_lock_part;
 extern const nacre_part nacre_auth_part;
+extern const nacre_part nacre_limits_part;
 extern const nacre_part nacre_config_part;
 extern const nacre_part nacre_namespace_part;
 extern const nacre_part nacre_naming_part;
 extern const nacre_part nacre_census_part;
 
 const nacre_part *const nacre_node_parts[] = {
-    &nacre_server_part, &nacre_config_part, &nacre_namespace_part, &nacre_naming_part,
-    &nacre_census_part, &nacre_lock_part,   &nacre_auth_part,      NULL,
+    &nacre_server_part, &nacre_config_part, &nacre_namespace_part,
+    &nacre_naming_part, &nacre_census_part, &nacre_lock_part,
+    &nacre_auth_part,   &nacre_limits_part, NULL,
 };
 
 const nacre_part *nacre_node_part_on(uint32_t channel)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "core.h"
+#include "limits/limits.h"
 
 /* Mostly long polls. Past it, requests that could join them are refused, so that beats and registrations still flow. */
 enum {
@@ -36,7 +37,9 @@ static void resume_row(nacre_waiting *row)
 static void expire(nacre_waiting *row)
 {
     nacre_request *request = row->request;
-    if (row->resume != NULL) {
+    if (row->failure != NULL) {
+        nacre_request_fail(row->node, request, row->failure->status, "%s", row->failure->message);
+    } else if (row->resume != NULL) {
         resume_row(row);
     } else if (row->inquiry != NULL) {
         nacre_inquiry_finish(row);
@@ -73,6 +76,13 @@ void nacre_request_pause(nacre_node *node, nacre_request *request, uint64_t time
     find_row(node, nacre_request_hold(node, request, timeout_ms))->resume = resume;
 }
 
+void nacre_request_fail_later(nacre_node *node, nacre_request *request, uint64_t delay_ms, const nacre_error *error)
+{
+    nacre_waiting *row = find_row(node, nacre_request_hold(node, request, delay_ms));
+    row->failure = NACRE_NEW(nacre_error);
+    *row->failure = *error;
+}
+
 static void end_refresh(nacre_waiting *row, nacre_freshness freshness)
 {
     row->request->node.refresh = freshness == NACRE_READ_FAILED ? NACRE_REFRESH_FAILED : NACRE_REFRESH_DONE;
@@ -95,6 +105,7 @@ static void *detach(nacre_node *node, nacre_request *request)
     if (row != NULL) {
         nacre_timer_stop(node->loop, &row->deadline);
         nacre_inquiry_drop(row);
+        free(row->failure);
         free(row);
     }
     void *state = request->node.state;
@@ -161,6 +172,9 @@ static bool reads(const nacre_request *request)
 
 void nacre_request_start(nacre_node *node, nacre_request *request)
 {
+    if (node->limited && !nacre_limits_admit(node, request)) {
+        return;
+    }
     if (!reads(request)) {
         request->operation->run(node, request);
         return;

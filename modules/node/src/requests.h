@@ -47,6 +47,9 @@ void nacre_request_reply(nacre_node *node, nacre_request *request, const nacre_r
 void nacre_request_fail(nacre_node *node, nacre_request *request, nacre_status status, const char *format, ...)
     NACRE_PRINTF(4, 5);
 
+/* Holds the request, and fails it with a copy of `error` after `delay_ms`. */
+void nacre_request_fail_later(nacre_node *node, nacre_request *request, uint64_t delay_ms, const nacre_error *error);
+
 /* Proposes `entry`. The machine's `apply` finds the request with nacre_request_waiting(node, applied->token), and
  * replies; if the proposal fails, the core does. With `request` NULL nobody waits. */
 void nacre_request_propose(nacre_node *node, nacre_request *request, uint8_t machine, const ProtobufCMessage *entry);
@@ -101,6 +104,7 @@ typedef struct nacre_waiting {
     bool proposed;
     nacre_resume *resume;
     struct nacre_inquiry *inquiry;
+    nacre_error *failure; /* that it ends with */
 } nacre_waiting;
 
 void nacre_requests_on_outcome(void *context, uint64_t token, const nacre_error *error);

@@ -125,6 +125,11 @@ nacre_session nacre_session_open(nacre_node *node, const nacre_client *client, c
         return 0;
     }
     nacre_session_state *session = new_session(client);
+    nacre_error refusal;
+    if (nacre_limiter_seat(node->limiter, &session->seat, session->client.remote.host, &refusal) != NACRE_OK) {
+        free(session);
+        return 0;
+    }
     session->node = node;
     session->handle = nacre_slots_add(&node->sessions.open, session);
     session->opened_wall_ms = nacre_loop_wall_ms(node->loop);
@@ -155,6 +160,7 @@ void nacre_session_close(nacre_node *node, nacre_session session)
             (*part)->session_closed(node, state);
         }
     }
+    nacre_limiter_unseat(node->limiter, &state->seat);
     nacre_feed_close(&state->probe);
     nacre_feed_close(&state->reset);
     NACRE_ASSERT(state->due.first == NULL);

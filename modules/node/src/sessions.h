@@ -29,6 +29,7 @@ struct nacre_session_state {
     bool probed;
     uint64_t readers[NACRE_SESSION_READERS_MAX]; /* the last users to read over it, whose rights its pushes follow */
     uint64_t stays_until_ms;                     /* being cut off is no reason to move it before then */
+    nacre_seat seat;
     nacre_timer silence;
     nacre_feed probe;
     nacre_feed reset;

@@ -1,5 +1,11 @@
 /* Outgoing connections: look the name up off the loop, then try each of its addresses in turn. */
+#include <nacre/limits/ranges.h>
+
 #include "host/net/internal.h"
+
+enum {
+    DENIAL_WARNING_INTERVAL_MS = 60000
+};
 
 typedef struct dial {
     nacre_job lookup;
@@ -73,9 +79,32 @@ static int attempt(connection *outgoing, const ip_address *target)
     return result;
 }
 
+/* Judged after the lookup, since a name or another spelling can stand for any address. */
+static bool is_denied(network *owner, const ip_address *target)
+{
+    nacre_address_text text;
+    nacre_str shown = ip_describe(target, &text).host;
+    if (!nacre_ranges_have(owner->options.probe_denied, shown)) {
+        return false;
+    }
+    uint64_t now_ms = nacre_loop_now_ms(owner->host->env.loop);
+    if (now_ms >= owner->next_denial_warning_ms) {
+        owner->next_denial_warning_ms = now_ms + DENIAL_WARNING_INTERVAL_MS;
+        nacre_log(&owner->host->env, NACRE_WARN,
+                  "not probing %.*s, which the setting probe-deny lists; such a probe counts as failed",
+                  NACRE_SHOW(shown));
+    }
+    return true;
+}
+
 void dial_next(connection *outgoing)
 {
     dial *self = outgoing->dial;
+    while (self->purpose == NACRE_FOR_PROBE && self->tried < self->candidates.count &&
+           is_denied(outgoing->network, &self->candidates.items[self->tried])) {
+        self->cause = NACRE_CLOSED_FAILED;
+        self->tried++;
+    }
     if (self->tried == self->candidates.count) {
         connection_fail_soon(outgoing, self->cause);
         return;

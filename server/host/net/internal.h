@@ -36,6 +36,7 @@ struct network {
     nacre_slots connections;
     size_t descriptor_count;
     uint64_t next_shortage_warning_ms;
+    uint64_t next_denial_warning_ms;
     nacre_list listeners;
     uv_udp_t *datagram_sockets[2]; /* IPv4 and IPv6, opened at their first use */
     /* By nacre_purpose, so that names which clients registered cannot hold up the lookup of a peer. */

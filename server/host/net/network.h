@@ -21,6 +21,7 @@ typedef struct network_options {
     void *context;
     nacre_stream *(*accepted)(void *context, network_party party, const nacre_accepted *accepted);
     void (*datagram)(void *context, nacre_address from, nacre_str data);
+    nacre_str probe_denied; /* ranges of addresses; it outlives the network */
 } network_options;
 
 network *network_new(host *owner, const network_options *options);

@@ -20,6 +20,11 @@ typedef struct nacre_api_options {
     nacre_str allowed_origins; /* a comma list, or "*": the other sites whose pages may call the API */
     bool prometheus_discovery;
     nacre_http_limits limits;
+    size_t json_bytes_max;         /* that one parsed JSON text may take, beyond its own size */
+    size_t waiting_bytes_max;      /* of all requests that await their answer; a connection may hold an eighth */
+    uint64_t sockets_per_peer_max; /* 0 for no limit */
+    nacre_str trusted_proxies;     /* ranges, as in nacre/limits/ranges.h: peers whose X-Forwarded-For is believed */
+    nacre_str datagram_targets;    /* ranges to which a client may direct its pushes, besides its own address */
     nacre_api_guards guards;
 } nacre_api_options;
 

@@ -123,8 +123,7 @@ static void decode_search(nacre_call *call)
 
 static void encode_names(nacre_call *call, const nacre_reply *reply, nacre_response *response)
 {
-    (void)call;
-    nacre_map written = {0};
+    nacre_map written = {.seed = call->api->hash_seed};
     nacre_json_array(response->body, NULL);
     for (size_t i = 0; i < reply->auth.count; i++) {
         nacre_str name = nacre_str_or(reply->auth.facts[i].role, reply->auth.facts[i].user);

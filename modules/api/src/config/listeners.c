@@ -6,6 +6,7 @@ enum {
     HOLD_MS_MIN = 10 * 1000,
     HOLD_MS_MAX = 10 * 60 * 1000,
     POLL_KEYS_MAX = 10000,
+    POLLED_KEY_BYTES = 256, /* about what one takes while the poll is held */
 };
 
 /* "dataId^Bgroup^Bmd5", and perhaps "^Btenant". */
@@ -59,6 +60,7 @@ static void decode_poll(nacre_call *call)
     size_t size = listens.count * sizeof *listens.items;
     call->request.config.listens = memcpy(nacre_arena_alloc(&call->arena, size), listens.items, size);
     call->request.config.listen_count = listens.count;
+    call->size_bytes += listens.count * POLLED_KEY_BYTES;
     free(listens.items);
     call->request.config.client_tag = nacre_call_header(call, "Vipserver-Tag");
     call->request.config.hold_ms = hold_ms_of(call);

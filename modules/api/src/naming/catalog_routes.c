@@ -35,9 +35,8 @@ static nacre_str containing(nacre_call *call, nacre_str part)
 
 static void describe_summary(nacre_request *request, const nacre_service_entry *entry, nacre_buf *out)
 {
-    (void)request;
     const nacre_view *view = entry->view;
-    nacre_map clusters = {0};
+    nacre_map clusters = {.seed = NACRE_OWNER(request, nacre_call, request)->api->hash_seed};
     size_t healthy = 0;
     for (size_t i = 0; i < view->host_count; i++) {
         healthy += view->hosts[i].healthy;

@@ -57,7 +57,7 @@ static void decode_list(nacre_call *call, const char *clusters, const char *clie
     int64_t port = nacre_param_int(call, udp_port, 0, -1, UINT16_MAX);
     if (port > 0 && takes_datagrams(call)) {
         nacre_str host = nacre_str_or(nacre_param_text(call, client_ip, NULL), call->request.client_ip);
-        query->push_to = (nacre_address){host, (uint16_t)port};
+        query->push_to = (nacre_address){nacre_source_datagram_target(call, host), (uint16_t)port};
         query->agent = nacre_str_or(nacre_call_header(call, "User-Agent"), nacre_call_header(call, "Client-Version"));
         query->app = nacre_str_or(nacre_param_text(call, "app", NULL), nacre_call_header(call, "app"));
     }

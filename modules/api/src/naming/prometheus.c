@@ -20,10 +20,10 @@ static nacre_str label_name(nacre_arena *names, nacre_str key)
 }
 
 /* Of keys that come to the same name, the first counts. */
-static void write_labels(nacre_buf *out, const nacre_instance *host)
+static void write_labels(nacre_buf *out, const nacre_instance *host, uint64_t seed)
 {
     nacre_arena names = {0};
-    nacre_map taken = {0};
+    nacre_map taken = {.seed = seed};
     nacre_json_object(out, "labels");
     nacre_json_str(out, "__meta_clusterName", host->cluster);
     nacre_map_put(&taken, NACRE_STR("__meta_clusterName"), &taken);
@@ -52,7 +52,7 @@ static void describe_targets(nacre_request *request, const nacre_service_entry *
         nacre_json_array(out, "targets");
         nacre_write_endpoint(out, NULL, ip, host->port);
         nacre_json_end_array(out);
-        write_labels(out, host);
+        write_labels(out, host, call->api->hash_seed);
         nacre_json_end_object(out);
     }
 }

@@ -25,6 +25,7 @@ typedef enum nacre_status {
     NACRE_CORRUPT,
     NACRE_LOCKED,
     NACRE_UNSUPPORTED, /* a format, version or feature that this build lacks */
+    NACRE_THROTTLED,   /* past an operator's rate or connection rule; nothing was done */
 } nacre_status;
 
 /* A few lower-case words, such as "not found". */

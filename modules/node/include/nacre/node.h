@@ -14,6 +14,7 @@ typedef struct nacre_node_options {
     nacre_config_settings config;
     nacre_naming_settings naming;
     nacre_auth_settings auth;
+    nacre_limit_settings limits;
 } nacre_node_options;
 
 nacre_node_options nacre_node_defaults(void);

@@ -79,6 +79,7 @@ static void run_slice(nacre_node *node, nacre_request *request)
     if (run == NULL && (run = nacre_transfer_begin(node, request, sizeof *run, dispose)) == NULL) {
         return;
     }
+    run->names.seed = node->hash_seed;
     nacre_error error;
     if (gather_ids(run, request, &error) != NACRE_OK) {
         nacre_request_fail(node, request, error.status, "%s", error.message);

@@ -4,6 +4,7 @@
  * its data registers it without comparing: its copy may be older than the client's, and reporting that difference
  * would send the client back to an old value. It compares such listeners once a read is confirmed. */
 #include "client.h"
+#include "limits/limits.h"
 
 enum {
     CONFIRM_RETRY_MS = 100
@@ -142,7 +143,9 @@ static bool permits_push(const nacre_feed *feed)
 {
     nacre_config_key key = nacre_config_listener_key(&NACRE_OWNER(feed, subscription, feed)->listener.base);
     nacre_want want = nacre_config_want_to_read(&key);
-    return nacre_session_may(feed->session, &want);
+    const nacre_session_state *session = feed->session;
+    return nacre_session_may(session, &want) &&
+           (!session->node->limited || nacre_limits_admit_push(session->node, session->client.remote.host, &key));
 }
 
 static const nacre_feed_kind feed_kind = {
@@ -257,6 +260,7 @@ typedef struct polled_key {
 
 typedef struct long_poll {
     nacre_config_audience audience;
+    nacre_seat seat;
     size_t count;
     polled_key keys[];
 } long_poll;
@@ -268,6 +272,16 @@ static void notify_poll(nacre_node *node, listener *notified)
     polled_key *key = NACRE_OWNER(notified, polled_key, listener);
     key->changed = true;
     nacre_request_hold(node, key->request, 0);
+}
+
+static void release_poll(nacre_node *node, void *state)
+{
+    long_poll *poll = state;
+    for (size_t i = 0; i < poll->count; i++) {
+        nacre_config_listeners_remove(&node->configs->listeners, &poll->keys[i].listener.base);
+    }
+    nacre_limiter_unseat(node->limiter, &poll->seat);
+    free(poll);
 }
 
 static void run_poll(nacre_node *node, nacre_request *request)
@@ -282,8 +296,13 @@ static void run_poll(nacre_node *node, nacre_request *request)
             (polled_key){.listener = {.base.audience = &poll->audience, .notify = notify_poll}, .request = request};
         add(node->configs, &poll->keys[i].listener, &asked->listens[i], request->node.stale, &differing);
     }
+    nacre_error refusal;
     if (differing.count > 0 || asked->hold_ms == 0) {
         reply_with(node, request, differing);
+    } else if (nacre_limiter_seat(node->limiter, &poll->seat, request->source, &refusal) != NACRE_OK) {
+        request->node.state = NULL;
+        release_poll(node, poll);
+        nacre_limits_refuse_poll(node, request, &refusal);
     } else {
         nacre_request_hold(node, request, asked->hold_ms);
     }
@@ -300,15 +319,6 @@ static void end_poll(nacre_node *node, nacre_request *request)
     }
     request->node.stale = poll->count > 0 && poll->keys[0].listener.unconfirmed;
     reply_with(node, request, changed);
-}
-
-static void release_poll(nacre_node *node, void *state)
-{
-    long_poll *poll = state;
-    for (size_t i = 0; i < poll->count; i++) {
-        nacre_config_listeners_remove(&node->configs->listeners, &poll->keys[i].listener.base);
-    }
-    free(poll);
 }
 
 const nacre_operation nacre_op_config_poll = {

@@ -60,13 +60,14 @@ static void mark_departures(nacre_naming *naming, const nacre_claim *claim, cons
 
 static void withdraw(nacre_naming_client *client, const nacre_claim *claim)
 {
+    client->instance_count -= claim->instance_count;
     mark_departures(client->naming, claim, NULL, 0);
     nacre_map_remove(&client->claims, nacre_service_key_of(claim->service));
     nacre_shards_remove(client->naming, claim);
     nacre_labels_review(client);
 }
 
-void nacre_connection_register(nacre_naming *naming, nacre_session_state *session, const nacre_service_name *name,
+bool nacre_connection_register(nacre_naming *naming, nacre_session_state *session, const nacre_service_name *name,
                                const nacre_instance *instances, size_t count)
 {
     nacre_naming_client *client = nacre_naming_client_of(naming, session);
@@ -75,7 +76,11 @@ void nacre_connection_register(nacre_naming *naming, nacre_session_state *sessio
         if (old != NULL) {
             withdraw(client, old);
         }
-        return;
+        return true;
+    }
+    size_t total = client->instance_count - (old != NULL ? old->instance_count : 0) + count;
+    if (total > naming->settings.instances_max) {
+        return false;
     }
     if (old != NULL) {
         mark_departures(naming, old, instances, count);
@@ -86,6 +91,8 @@ void nacre_connection_register(nacre_naming *naming, nacre_session_state *sessio
                                              .instance_count = count,
                                              .stamp = nacre_naming_stamp(naming),
                                              .connection = session->handle});
+    client->instance_count = total;
+    return true;
 }
 
 void nacre_connection_deregister(nacre_naming *naming, nacre_session_state *session, const nacre_service_name *name,

@@ -20,6 +20,7 @@ nacre_naming_settings nacre_naming_default_settings(void)
         .warm_up_ms = 10000,
         .shard_expiry_ms = distro.expire_after_ms,
         .metadata_length_max = NACRE_METADATA_LENGTH_MAX,
+        .instances_max = 100000,
         .marker_bytes_max = 4 << 20,
         .distro_removals_max = distro.removals_max,
         .distro_chunk_bytes_max = distro.chunk_bytes_max,

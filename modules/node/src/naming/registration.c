@@ -39,9 +39,14 @@ static void register_on_connection(nacre_node *node, nacre_request *request, con
                                    size_t count)
 {
     nacre_session_state *session = writable_session(node, request);
-    if (session != NULL) {
-        nacre_connection_register(node->naming, session, &request->naming.service, instances, count);
+    if (session == NULL) {
+        return;
+    }
+    if (nacre_connection_register(node->naming, session, &request->naming.service, instances, count)) {
         nacre_request_reply(node, request, NULL);
+    } else {
+        nacre_request_fail(node, request, NACRE_TOO_MANY, "one connection may register at most %zu instances",
+                           node->naming->settings.instances_max);
     }
 }
 

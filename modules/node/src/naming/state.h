@@ -121,6 +121,7 @@ typedef struct nacre_naming_client {
     nacre_map claims;
     nacre_map subscriptions;
     nacre_map watches;
+    size_t instance_count; /* in `claims` */
     uint64_t labels_digest;
     nacre_timer linger;
     nacre_link link;
@@ -173,9 +174,10 @@ nacre_member_id nacre_shards_prober(const nacre_naming *naming, const nacre_inst
 
 nacre_naming_client *nacre_naming_client_of(nacre_naming *naming, nacre_session_state *session);
 
-/* Replaces what the session holds in a service. `count` may be 0. */
-void nacre_connection_register(nacre_naming *naming, nacre_session_state *session, const nacre_service_name *name,
-                               const nacre_instance *instances, size_t count);
+/* Replaces what the session holds in a service. `count` may be 0. False, changing nothing, past `instances_max`. */
+NACRE_MUST_CHECK bool nacre_connection_register(nacre_naming *naming, nacre_session_state *session,
+                                                const nacre_service_name *name, const nacre_instance *instances,
+                                                size_t count);
 void nacre_connection_deregister(nacre_naming *naming, nacre_session_state *session, const nacre_service_name *name,
                                  const nacre_instance *instance);
 void nacre_connection_closed(nacre_naming *naming, nacre_session_state *session);

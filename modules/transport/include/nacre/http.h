@@ -62,6 +62,7 @@ typedef struct nacre_http_limits {
     size_t unsent_bytes_max;   /* a connection with more waiting is congested, and its requests wait */
     size_t queued_bytes_max;   /* an HTTP/2 connection with more waiting has its further answers reset */
     size_t buffered_bytes_max; /* of all requests that are still arriving; large ones get 503 or status 8 beyond */
+    size_t backlog_bytes_max;  /* of all answers that clients have yet to take: see nacre_http_make_room() */
     uint32_t streams_max;      /* at once on an HTTP/2 connection */
     uint64_t idle_timeout_ms;  /* for a connection with no exchange under way */
     uint64_t stall_timeout_ms; /* for a request that stops arriving, or a reader that takes nothing */
@@ -94,7 +95,12 @@ void nacre_grpc_finish(nacre_http_server *server, nacre_exchange exchange, unsig
 
 bool nacre_http_congested(const nacre_http_server *server, nacre_connection connection);
 
-/* Closes at the end of the turn, after what was sent. */
+/* Whether an answer of that size fits. Connections with over 64 KiB waiting share `backlog_bytes_max`, and a smaller
+ * answer fits unless 1 MiB waits before it. To make room, those that have been behind for five seconds are closed, the
+ * oldest first. A response that does not fit is replaced by a 503, and such a message ends its call with status 8. */
+NACRE_MUST_CHECK bool nacre_http_make_room(nacre_http_server *server, nacre_connection connection, size_t size);
+
+/* Closes at the end of the turn, after what was sent; but a client that is congested loses the rest. */
 void nacre_http_close(nacre_http_server *server, nacre_connection connection);
 
 #endif

@@ -13,6 +13,9 @@ enum {
     PROGRESS_BYTES = 16 * 1024,
     /* What a connection may buffer even when others have used up the server's allowance. */
     BUFFERED_BYTES_ASSURED = 64 * 1024,
+    BACKLOG_BYTES_ASSURED = 64 * 1024,
+    /* Younger backlogs are kept, or in a rush of large reads each would be dropped for the next. */
+    LAGGING_MS_MIN = 5000,
     TLS_HANDSHAKE_RECORD = 0x16,
     TLS_HINT_INTERVAL_MS = 60000,
 };
@@ -29,7 +32,50 @@ static size_t backlog_bytes(const http_connection *connection)
 
 bool nacre_connection_congested(const http_connection *connection)
 {
-    return backlog_bytes(connection) > connection->server->limits.unsent_bytes_max;
+    return connection->squeezed || backlog_bytes(connection) > connection->server->limits.unsent_bytes_max;
+}
+
+static void account_for_backlog(http_connection *connection)
+{
+    nacre_http_server *server = connection->server;
+    size_t size = backlog_bytes(connection);
+    if (size <= BACKLOG_BYTES_ASSURED || connection->evicted) {
+        size = 0;
+        connection->squeezed = false;
+    }
+    if (size > 0 && connection->lagging_bytes == 0) {
+        connection->lagging_since_ms = nacre_loop_now_ms(loop_of(connection));
+        nacre_list_append(&server->laggards, &connection->link);
+    } else if (size == 0 && connection->lagging_bytes > 0) {
+        nacre_list_remove(&server->laggards, &connection->link);
+    }
+    server->backlog_bytes = server->backlog_bytes - connection->lagging_bytes + size;
+    connection->lagging_bytes = size;
+}
+
+/* An answer that is alone is bounded by the limits on what it holds. */
+static bool backlog_has_room(const nacre_http_server *server, size_t size)
+{
+    return server->backlog_bytes == 0 || server->backlog_bytes + size <= server->limits.backlog_bytes_max;
+}
+
+bool nacre_connection_make_room(http_connection *connection, size_t size)
+{
+    nacre_http_server *server = connection->server;
+    if (backlog_bytes(connection) + size <= BACKLOG_BYTES_ASSURED) {
+        return true;
+    }
+    while (!connection->evicted && !backlog_has_room(server, size)) {
+        http_connection *oldest = NACRE_OWNER(server->laggards.first, http_connection, link);
+        if (nacre_loop_now_ms(loop_of(connection)) < oldest->lagging_since_ms + LAGGING_MS_MIN) {
+            connection->squeezed = true;
+            nacre_connection_wake(connection);
+            return size <= BACKLOG_BYTES_ASSURED && backlog_bytes(connection) <= server->limits.unsent_bytes_max;
+        }
+        oldest->evicted = oldest->closing = true;
+        nacre_connection_wake(oldest);
+    }
+    return !connection->evicted;
 }
 
 bool nacre_connection_must_yield(const http_connection *connection)
@@ -43,14 +89,18 @@ bool nacre_connection_may_serve(const http_connection *connection)
            !nacre_connection_congested(connection);
 }
 
+size_t nacre_connection_buffered_bytes_max(const nacre_http_limits *limits)
+{
+    return 2 * (limits->head_bytes_max + NACRE_MAX(limits->body_bytes_max, limits->message_bytes_max));
+}
+
 bool nacre_connection_reserve(http_connection *connection, size_t size)
 {
     nacre_http_server *server = connection->server;
     const nacre_http_limits *limits = &server->limits;
-    size_t request_bytes_max = limits->head_bytes_max + NACRE_MAX(limits->body_bytes_max, limits->message_bytes_max);
     size_t total = connection->buffered_bytes + size;
-    if (total > BUFFERED_BYTES_ASSURED &&
-        (total > 2 * request_bytes_max || server->buffered_bytes + size > limits->buffered_bytes_max)) {
+    if (total > BUFFERED_BYTES_ASSURED && (total > nacre_connection_buffered_bytes_max(limits) ||
+                                           server->buffered_bytes + size > limits->buffered_bytes_max)) {
         return false;
     }
     connection->buffered_bytes = total;
@@ -67,6 +117,7 @@ void nacre_connection_release(http_connection *connection, size_t size)
 
 void nacre_connection_wake(http_connection *connection)
 {
+    account_for_backlog(connection);
     connection->was_congested |= nacre_connection_congested(connection);
     nacre_task_defer(loop_of(connection), &connection->task);
 }
@@ -162,6 +213,8 @@ static void release(http_connection *connection)
     }
     server->events->closed(connection->owner);
 
+    connection->evicted = true;
+    account_for_backlog(connection);
     NACRE_ASSERT(connection->exchange_count == 0 && connection->buffered_bytes == 0);
     nacre_task_cancel(loop_of(connection), &connection->task);
     nacre_timer_stop(loop_of(connection), &connection->timer);
@@ -173,9 +226,12 @@ static void release(http_connection *connection)
 static void hang_up(http_connection *connection, bool timed_out)
 {
     const nacre_net *net = connection->server->net;
-    bool reads = !timed_out || connection->wait != WAIT_READER;
+    /* What the host is left with is counted nowhere, and a socket that lingers keeps its descriptor. */
+    bool reads = (!timed_out || connection->wait != WAIT_READER) && !connection->evicted &&
+                 backlog_bytes(connection) <= connection->server->limits.unsent_bytes_max &&
+                 connection->protocol != NULL;
     connection->closing = true;
-    if (reads && connection->protocol != NULL) {
+    if (reads) {
         connection->protocol->take_leave(connection, timed_out);
         if (nacre_queue_size(&connection->output) > 0) {
             net->send(net->context, connection->socket, nacre_queue_front(&connection->output, SIZE_MAX));
@@ -241,6 +297,7 @@ static void settle(nacre_task *task)
     nacre_task_cancel(loop_of(connection), task);
     connection->was_congested |= nacre_connection_congested(connection);
     flush(connection);
+    account_for_backlog(connection);
 
     uint64_t deadline_ms = update_deadline(connection);
     if (connection->closing || (connection->finishing && backlog_bytes(connection) == 0)) {

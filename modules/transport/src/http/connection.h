@@ -24,6 +24,8 @@ struct nacre_http_server {
     nacre_slots connections;
     nacre_slots exchanges;
     size_t buffered_bytes;
+    nacre_list laggards;  /* connections with a large backlog, in the order in which they fell behind */
+    size_t backlog_bytes; /* theirs */
     uint64_t next_tls_hint_ms;
 };
 
@@ -76,6 +78,9 @@ struct http_connection {
     size_t buffered_bytes; /* of requests that the protocol is putting together */
     size_t queued_bytes;   /* of answers that the protocol has not put in `output` yet */
     size_t unsent_bytes;   /* with the host */
+    size_t lagging_bytes;  /* its part of the server's `backlog_bytes` */
+    uint64_t lagging_since_ms;
+    nacre_link link;
     size_t exchange_count;
     unsigned served; /* requests and messages, in this turn */
 
@@ -87,6 +92,8 @@ struct http_connection {
     size_t arrived_bytes; /* since then */
 
     bool paused;
+    bool squeezed; /* an answer found no room, so it is congested until it has caught up */
+    bool evicted;
     bool was_congested; /* `writable` is owed */
     bool finishing;     /* takes no more input, and closes once the client has all output */
     bool closing;       /* closes at the end of this turn */
@@ -105,11 +112,16 @@ void nacre_connection_progress(http_connection *connection, http_wait wait);
 
 bool nacre_connection_congested(const http_connection *connection);
 
+NACRE_MUST_CHECK bool nacre_connection_make_room(http_connection *connection, size_t size);
+
 /* Whether the connection has had its share of this turn. */
 bool nacre_connection_must_yield(const http_connection *connection);
 
 /* Whether the owner may be given a request now. */
 bool nacre_connection_may_serve(const http_connection *connection);
+
+/* What one connection may buffer of requests. */
+size_t nacre_connection_buffered_bytes_max(const nacre_http_limits *limits);
 
 /* Accounts for memory that holds part of a request. False, reserving nothing, if there is too much of that. */
 NACRE_MUST_CHECK bool nacre_connection_reserve(http_connection *connection, size_t size);
@@ -131,7 +143,8 @@ typedef struct http_refusal {
 http_refusal nacre_refusal(unsigned status, const char *format, ...) NACRE_PRINTF(2, 3);
 http_refusal nacre_refusal_of_head(const nacre_http_limits *limits);
 http_refusal nacre_refusal_of_body(const nacre_http_limits *limits);
-http_refusal nacre_refusal_for_memory(void);
+http_refusal nacre_refusal_for_memory(const nacre_http_limits *limits);
+http_refusal nacre_refusal_for_backlog(const nacre_http_limits *limits);
 
 /* Borrows `refusal`. */
 nacre_http_response nacre_refusal_response(const http_refusal *refusal);

@@ -99,7 +99,7 @@ static const nacre_http_limits *limits_of(const http1 *self)
 static int keep(http1 *self, nacre_buf *buf, nacre_str data)
 {
     if (!nacre_connection_reserve(self->exchange.connection, data.size)) {
-        return refuse(self, nacre_refusal_for_memory());
+        return refuse(self, nacre_refusal_for_memory(limits_of(self)));
     }
     self->reading.reserved_bytes += data.size;
     nacre_buf_add_str(buf, data);

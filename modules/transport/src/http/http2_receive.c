@@ -74,7 +74,7 @@ static void refuse(http2_stream *stream, http_refusal refusal)
 static bool reserve(http2_stream *stream, size_t size)
 {
     if (!nacre_connection_reserve(stream->exchange.connection, size)) {
-        refuse(stream, nacre_refusal_for_memory());
+        refuse(stream, nacre_refusal_for_memory(limits_of(stream)));
         return false;
     }
     return true;

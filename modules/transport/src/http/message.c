@@ -31,9 +31,19 @@ http_refusal nacre_refusal_of_body(const nacre_http_limits *limits)
                          limits->body_bytes_max);
 }
 
-http_refusal nacre_refusal_for_memory(void)
+http_refusal nacre_refusal_for_memory(const nacre_http_limits *limits)
 {
-    return nacre_refusal(HTTP_STATUS_SERVICE_UNAVAILABLE, "too many large requests are arriving at once; try again");
+    return nacre_refusal(HTTP_STATUS_SERVICE_UNAVAILABLE,
+                         "too many large requests are arriving at once; the limit is %zu bytes in all, and %zu on one "
+                         "connection; try again",
+                         limits->buffered_bytes_max, nacre_connection_buffered_bytes_max(limits));
+}
+
+http_refusal nacre_refusal_for_backlog(const nacre_http_limits *limits)
+{
+    return nacre_refusal(HTTP_STATUS_SERVICE_UNAVAILABLE,
+                         "too many large answers are waiting to be read; the limit is %zu bytes in all; try again",
+                         limits->backlog_bytes_max);
 }
 
 nacre_http_response nacre_refusal_response(const http_refusal *refusal)

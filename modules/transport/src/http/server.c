@@ -20,6 +20,7 @@ nacre_http_limits nacre_http_default_limits(void)
         .unsent_bytes_max = 1 * MIB,
         .queued_bytes_max = 64 * MIB,
         .buffered_bytes_max = 256 * MIB,
+        .backlog_bytes_max = 512 * MIB,
         .streams_max = 4096,
         .idle_timeout_ms = 120000,
         .stall_timeout_ms = 60000,
@@ -46,7 +47,7 @@ void nacre_http_server_free(nacre_http_server *server)
     for (http_connection *connection; (connection = nacre_slots_next(&server->connections, &cursor)) != NULL;) {
         nacre_connection_close(connection);
     }
-    NACRE_ASSERT(server->exchanges.count == 0 && server->buffered_bytes == 0);
+    NACRE_ASSERT(server->exchanges.count == 0 && server->buffered_bytes == 0 && server->backlog_bytes == 0);
     nacre_slots_free(&server->connections);
     nacre_slots_free(&server->exchanges);
     free(server);
@@ -61,6 +62,12 @@ bool nacre_http_congested(const nacre_http_server *server, nacre_connection conn
 {
     const http_connection *found = nacre_slots_get(&server->connections, connection);
     return found != NULL && nacre_connection_congested(found);
+}
+
+bool nacre_http_make_room(nacre_http_server *server, nacre_connection connection, size_t size)
+{
+    http_connection *found = nacre_slots_get(&server->connections, connection);
+    return found != NULL && nacre_connection_make_room(found, size);
 }
 
 void nacre_http_close(nacre_http_server *server, nacre_connection connection)
@@ -119,7 +126,13 @@ void nacre_http_respond(nacre_http_server *server, nacre_exchange exchange, cons
     if (found != NULL) {
         NACRE_ASSERT(!found->grpc);
         nacre_exchange_end(found);
-        found->connection->protocol->respond(found, response);
+        if (nacre_connection_make_room(found->connection, response->body.size)) {
+            found->connection->protocol->respond(found, response);
+        } else {
+            http_refusal refusal = nacre_refusal_for_backlog(&server->limits);
+            nacre_http_response refused = nacre_refusal_response(&refusal);
+            found->connection->protocol->respond(found, &refused);
+        }
         nacre_connection_wake(found->connection);
     }
 }
@@ -127,10 +140,20 @@ void nacre_http_respond(nacre_http_server *server, nacre_exchange exchange, cons
 void nacre_grpc_send(nacre_http_server *server, nacre_exchange exchange, const nacre_str *parts, size_t count)
 {
     http_exchange *found = nacre_slots_get(&server->exchanges, exchange);
-    if (found != NULL) {
-        NACRE_ASSERT(found->grpc);
+    if (found == NULL) {
+        return;
+    }
+    NACRE_ASSERT(found->grpc);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += parts[i].size;
+    }
+    if (nacre_connection_make_room(found->connection, size)) {
         nacre_http2_send_message(NACRE_OWNER(found, http2_stream, exchange), parts, count);
         nacre_connection_wake(found->connection);
+    } else {
+        http_refusal refusal = nacre_refusal_for_backlog(&server->limits);
+        nacre_grpc_finish(server, exchange, GRPC_RESOURCE_EXHAUSTED, nacre_str_of(refusal.reason));
     }
 }
 

@@ -25,6 +25,7 @@ typedef struct nacre_naming_settings {
     uint64_t linger_ms;          /* and the instances of a client that was asked to move, their connection */
     uint64_t warm_up_ms;         /* after a start with no peer, providers get this long to come back */
     uint64_t shard_expiry_ms;    /* a member's instances are kept for this long after it falls silent */
+    size_t instances_max;        /* of one connection */
     size_t metadata_length_max;  /* of a registered instance */
     size_t marker_bytes_max;     /* for remembering removals */
     size_t distro_removals_max;  /* see nacre_distro_options */

@@ -6,6 +6,7 @@
 #include <nacre/node/auth.h>
 #include <nacre/node/catalog.h>
 #include <nacre/node/config.h>
+#include <nacre/node/limits.h>
 #include <nacre/node/lock.h>
 #include <nacre/node/namespace.h>
 #include <nacre/node/naming.h>
@@ -26,6 +27,7 @@ typedef struct nacre_reply {
         nacre_server_reply server;
         nacre_admin_reply admin;
         nacre_auth_reply auth;
+        nacre_limit_reply limits;
     };
 } nacre_reply;
 
@@ -36,6 +38,7 @@ typedef struct nacre_request {
     void (*reply)(struct nacre_request *request, const nacre_reply *reply);
     nacre_session session;
     nacre_str client_ip;                  /* as history and gray matching see it */
+    nacre_str source;                     /* the address that rules count it against, which the client cannot choose */
     const nacre_credentials *credentials; /* NULL for a caller who may do everything */
     nacre_str user;
     union {
@@ -47,6 +50,7 @@ typedef struct nacre_request {
         nacre_server_request server;
         nacre_admin_request admin;
         nacre_auth_request auth;
+        nacre_rule rule;
     };
     struct {
         uint64_t ticket;

@@ -59,7 +59,7 @@ typedef struct nacre_client {
     size_t label_count;
 } nacre_client;
 
-/* Copies `client`. Returns 0 while the node is not ready. */
+/* Copies `client`. Returns 0 while the node is not ready, and past a rule on connections. */
 nacre_session nacre_session_open(nacre_node *node, const nacre_client *client, const nacre_session_events *events,
                                  void *context);
 
