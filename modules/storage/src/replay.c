@@ -198,6 +198,9 @@ static nacre_status read_segment(reader *in)
     if (replay->end.current == 0 && !in->source->started) {
         return damaged(in, "its first batch is bad, or an earlier segment is missing");
     }
+    if (!replay->end.sealed && in->offset + TAIL_BYTES > in->source->size_bytes) {
+        return damaged(in, "it has no room for its end record");
+    }
     remains found;
     TRY(scan_remains(in, &found));
     replay->end.offset = in->offset;

@@ -55,7 +55,7 @@ static nacre_status read_header(const nacre_disk *disk, const char *name, segmen
     if (number != source->number) {
         return nacre_disk_damaged(disk, name, 0, "it was written under another name", error);
     }
-    if (size_bytes % BLOCK_BYTES != 0) {
+    if (size_bytes < SEGMENT_BYTES_MIN || size_bytes % BLOCK_BYTES != 0) {
         return nacre_disk_damaged(disk, name, 0, "its header states an impossible size", error);
     }
     /* A segment has its full size before it has its name, so no crash shortens one. */

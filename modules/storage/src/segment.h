@@ -11,6 +11,9 @@
 
 enum {
     BLOCK_BYTES = 4096,
+    SEGMENT_BYTES_MIN = 8 * BLOCK_BYTES,
+    /* Writes leave room in each segment for a seal and for the batch that ends it. */
+    TAIL_BYTES = 2 * BLOCK_BYTES,
     BATCH_HEADER_BYTES = 32,
     RECORD_FIELDS_BYTES_MAX = 25, /* all of a record but an entry's payload */
 };

@@ -134,7 +134,7 @@ static nacre_status repair(const nacre_storage_host *host, nacre_recovered *reco
 nacre_status nacre_storage_start(const nacre_storage_host *host, const nacre_wal_options *options,
                                  nacre_recovered *recovered, nacre_wal **wal, nacre_store **store, nacre_error *error)
 {
-    NACRE_ASSERT(options->segment_bytes_min >= 8 * BLOCK_BYTES && options->segment_bytes_min % BLOCK_BYTES == 0);
+    NACRE_ASSERT(options->segment_bytes_min >= SEGMENT_BYTES_MIN && options->segment_bytes_min % BLOCK_BYTES == 0);
     NACRE_ASSERT(options->segment_bytes_max >= options->segment_bytes_min);
     NACRE_ASSERT(options->segment_bytes_max % BLOCK_BYTES == 0);
     TRY(recovered->fresh ? create(host, options, recovered, error) : repair(host, recovered, error));

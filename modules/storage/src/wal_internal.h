@@ -5,11 +5,6 @@
 #include "replay.h"
 #include "wal_job.h"
 
-enum {
-    /* Writes leave room in each segment for a seal and for the batch that ends it. */
-    TAIL_BYTES = 2 * BLOCK_BYTES
-};
-
 /* Why a segment is being prepared. */
 typedef enum purpose {
     FOR_SPARE,    /* there is none after the current one */
