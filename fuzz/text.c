@@ -9,6 +9,8 @@
 #include <nacre/auth/grant.h>
 #include <nacre/auth/password.h>
 #include <nacre/auth/token.h>
+#include <nacre/limits/ranges.h>
+#include <nacre/limits/rule_file.h>
 
 #include "fuzz.h"
 #include "plan/plan.h"
@@ -99,10 +101,10 @@ static void check_account(nacre_str input)
 
 /* ---- `settings`: a line of flags, a line of variables, and then a properties file ---- */
 
-/* With room for one more. */
+/* With room for two more. */
 static char **split_words(nacre_arena *arena, nacre_str line, size_t *count)
 {
-    char **words = nacre_arena_alloc(arena, (line.size + 2) * sizeof *words);
+    char **words = nacre_arena_alloc(arena, (line.size + 3) * sizeof *words);
     *count = 0;
     for (nacre_str word; nacre_str_next(&line, ' ', &word);) {
         words[(*count)++] = (char *)nacre_arena_copy(arena, word).data;
@@ -137,10 +139,11 @@ static void check_settings(nacre_str input)
     char **flags = split_words(&loaded.arena, take_line(&input), &flag_count);
     char **variables = split_words(&loaded.arena, take_line(&input), &variable_count);
 
-    /* The last flag wins, so no other file is ever opened. */
+    /* The last flag wins, so no other file or folder is ever opened. */
     int file = memfd_create("settings", 0);
     NACRE_ASSERT(file >= 0 && (input.size == 0 || write(file, input.data, input.size) == (ssize_t)input.size));
     flags[flag_count] = (char *)nacre_arena_printf(&loaded.arena, "--config=/dev/fd/%d", file).data;
+    flags[flag_count + 1] = "--rules-dir=/dev/fd";
 
     nacre_error error = {0};
     if (settings_load(&loaded, flags, variables, &error) == NACRE_OK) {
@@ -178,6 +181,46 @@ static void check_members(nacre_str input)
     nacre_buf_free(&printed);
 }
 
+/* ---- `rules`: a line with a point's name, and then its rule file ---- */
+
+static void check_rules(nacre_str input)
+{
+    nacre_point point = nacre_point_named(take_line(&input));
+    nacre_arena arena = {0};
+    nacre_rule_list rules = {0};
+    nacre_error error = {0};
+    nacre_status status =
+        nacre_rule_file_read(point != NACRE_POINT_NONE ? point : NACRE_POINT_ALL, input, &arena, &rules, &error);
+    NACRE_ASSERT(status == NACRE_OK || error.message[0] != '\0');
+    for (size_t i = 0; i < rules.count; i++) {
+        const nacre_rule *rule = &rules.items[i];
+        nacre_rule again = *rule;
+        NACRE_ASSERT(nacre_rule_set_words(&again, nacre_str_of(nacre_rule_period_word(rule)),
+                                          nacre_str_of(nacre_rule_mode_word(rule)), &error) == NACRE_OK);
+        NACRE_ASSERT(again.period_ms == rule->period_ms && again.intercepts == rule->intercepts);
+        NACRE_ASSERT(nacre_rule_check(&again, &error) == NACRE_OK && nacre_rule_same_scope(&again, rule));
+    }
+    free(rules.items);
+    nacre_arena_free(&arena);
+}
+
+/* ---- `ranges`: a line with an address, and then a list of ranges ---- */
+
+static void check_ranges(nacre_str input)
+{
+    nacre_str address = take_line(&input);
+    nacre_error error;
+    nacre_ip ip;
+    nacre_ip again;
+    bool listed = nacre_ranges_check(input, &error) == NACRE_OK;
+    if (nacre_ip_parse(address, &ip)) {
+        nacre_ip_text printed = nacre_ip_print(ip);
+        NACRE_ASSERT(nacre_ip_parse(nacre_str_of(printed.text), &again) && memcmp(&ip, &again, sizeof ip) == 0);
+        NACRE_ASSERT(!listed ||
+                     nacre_ranges_have(input, address) == nacre_ranges_have(input, nacre_str_of(printed.text)));
+    }
+}
+
 /* ---- Scenarios. The simulator shrinks a plan by printing its steps and reading them again ---- */
 
 static void check_scenario(nacre_str input)
@@ -209,10 +252,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct {
         const char *name;
         void (*check)(nacre_str input);
-    } kinds[] = {{"token", check_token},
-                 {"account", check_account},
-                 {"settings", check_settings},
-                 {"cluster.conf", check_members}};
+    } kinds[] = {
+        {"token", check_token},          {"account", check_account}, {"settings", check_settings},
+        {"cluster.conf", check_members}, {"rules", check_rules},     {"ranges", check_ranges},
+    };
     nacre_str rest = nacre_str_at(data, size);
     nacre_str kind = take_line(&rest);
     for (size_t i = 0; i < NACRE_COUNT(kinds); i++) {

@@ -130,6 +130,12 @@ void site_step(site *self, script *text, nacre_str verb, nacre_str line)
     clients_receive(&self->users);
 }
 
+static nacre_str get(site *self, const char *target)
+{
+    clients_send(&self->users, NULL, (request){.verb = NACRE_STR("GET"), .target = nacre_str_of(target)});
+    return nacre_buf_str(&self->users.answer);
+}
+
 uint64_t site_survey(site *self)
 {
     static const char *const targets[] = {
@@ -146,10 +152,11 @@ uint64_t site_survey(site *self)
         renew_api(self, unguarded);
     }
     for (size_t i = 0; i < NACRE_COUNT(targets); i++) {
-        clients_send(&self->users, NULL, (request){.verb = NACRE_STR("GET"), .target = nacre_str_of(targets[i])});
-        hash = nacre_hash(hash, nacre_buf_str(&self->users.answer));
+        hash = nacre_hash(hash, get(self, targets[i]));
     }
-    return hash;
+    /* A rate rule may refuse these before a restart and not after it. The machines' digest is then the only check. */
+    nacre_str unused;
+    return nacre_str_cut(get(self, "/nacre/limits"), NACRE_STR("\"rules\":[]"), &unused, &unused) ? hash : 0;
 }
 
 void site_check_restart(site *self, site_ending ending)
