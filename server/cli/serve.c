@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "host/server.h"
+#include "settings/limits.h"
 
 static void add_help(nacre_buf *out)
 {
@@ -17,7 +18,7 @@ static exit_code serve(char *const *arguments)
     nacre_error error = {0};
     exit_code code = EXIT_DONE;
     if (settings_load(&given, arguments, environ, &error) != NACRE_OK ||
-        placement_find(&given, &place, &error) != NACRE_OK) {
+        limits_read_rules(&given, &error) != NACRE_OK || placement_find(&given, &place, &error) != NACRE_OK) {
         code = error.status == NACRE_UNAVAILABLE ? EXIT_FAILED : EXIT_USAGE;
     } else if (server_run(&given, &place, &error) != NACRE_OK) {
         /* Only the cluster module knows that a list is too long, or that it names nobody else to join. */

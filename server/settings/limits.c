@@ -64,8 +64,11 @@ static nacre_status read_rates(settings *self, nacre_rule_list *rules, nacre_err
     return status;
 }
 
-static nacre_status read_rules(settings *self, nacre_error *error)
+nacre_status limits_read_rules(settings *self, nacre_error *error)
 {
+    if (self->rules_dir.size == 0) {
+        return NACRE_OK;
+    }
     const char *home = self->rules_dir.data;
     struct stat found;
     if (stat(home, &found) != 0) {
@@ -90,12 +93,12 @@ static nacre_status read_rules(settings *self, nacre_error *error)
     return status;
 }
 
-nacre_status limits_resolve(settings *self, nacre_error *error)
+nacre_status limits_check_ranges(const settings *self, nacre_error *error)
 {
     if (check_list(self, "trusted-proxies", self->api.trusted_proxies, error) != NACRE_OK ||
         check_list(self, "udp-targets", self->api.datagram_targets, error) != NACRE_OK ||
         check_list(self, "probe-deny", self->probe_denied, error) != NACRE_OK) {
         return error->status;
     }
-    return self->rules_dir.size > 0 ? read_rules(self, error) : NACRE_OK;
+    return NACRE_OK;
 }

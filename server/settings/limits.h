@@ -4,7 +4,9 @@
 
 #include "settings/settings.h"
 
-/* Checks the lists, and reads the files under `rules_dir` into `node.limits`. */
-NACRE_MUST_CHECK nacre_status limits_resolve(settings *self, nacre_error *error);
+NACRE_MUST_CHECK nacre_status limits_check_ranges(const settings *self, nacre_error *error);
+
+/* Reads the files under `rules_dir`, if that is set, into `node.limits`. */
+NACRE_MUST_CHECK nacre_status limits_read_rules(settings *self, nacre_error *error);
 
 #endif

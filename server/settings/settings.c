@@ -151,5 +151,5 @@ nacre_status settings_load(settings *self, char *const *arguments, char *const *
     }
     authentication_resolve(self);
     note_mistyped_variables(self, variables);
-    return limits_resolve(self, error);
+    return limits_check_ranges(self, error);
 }
