@@ -101,10 +101,10 @@ static void check_account(nacre_str input)
 
 /* ---- `settings`: a line of flags, a line of variables, and then a properties file ---- */
 
-/* With room for two more. */
+/* With room for one more. */
 static char **split_words(nacre_arena *arena, nacre_str line, size_t *count)
 {
-    char **words = nacre_arena_alloc(arena, (line.size + 3) * sizeof *words);
+    char **words = nacre_arena_alloc(arena, (line.size + 2) * sizeof *words);
     *count = 0;
     for (nacre_str word; nacre_str_next(&line, ' ', &word);) {
         words[(*count)++] = (char *)nacre_arena_copy(arena, word).data;
@@ -139,11 +139,10 @@ static void check_settings(nacre_str input)
     char **flags = split_words(&loaded.arena, take_line(&input), &flag_count);
     char **variables = split_words(&loaded.arena, take_line(&input), &variable_count);
 
-    /* The last flag wins, so no other file or folder is ever opened. */
+    /* The last flag wins, so no other file is ever opened. */
     int file = memfd_create("settings", 0);
     NACRE_ASSERT(file >= 0 && (input.size == 0 || write(file, input.data, input.size) == (ssize_t)input.size));
     flags[flag_count] = (char *)nacre_arena_printf(&loaded.arena, "--config=/dev/fd/%d", file).data;
-    flags[flag_count + 1] = "--rules-dir=/dev/fd";
 
     nacre_error error = {0};
     if (settings_load(&loaded, flags, variables, &error) == NACRE_OK) {

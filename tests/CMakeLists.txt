@@ -4,3 +4,7 @@ foreach(fault faulty_disk stepped_clock)
     target_compile_definitions(nacre_${fault} PRIVATE _GNU_SOURCE)
     set_target_properties(nacre_${fault} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 endforeach()
+
+if(CMAKE_C_FLAGS MATCHES "sanitize=thread")
+    target_sources(nacre PRIVATE e2e/visible_openat.c)
+endif()

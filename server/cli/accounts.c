@@ -34,6 +34,7 @@ static exit_code reset_admin(client *self)
         NACRE_STR("Nacre-Proof"),
         nacre_admin_proof(&self->arena, server.key, &nacre_op_auth_reset_admin, password, clock_now().wall_ms)};
     self->values[OPTION_SERVER] = server.url.data;
+    self->server_is_local = true;
     return post(self,
                 (http_call){.target = NACRE_STR("/nacre/auth/reset-admin"),
                             .headers = &proof,
@@ -56,7 +57,7 @@ const command reset_admin_command = {
     .name = "reset-admin",
     .operands = "[FLAG...]",
     .summary = "Give the administrator a new password, from the machine of a running server",
-    .client = &(client_command){TAKES(DATA_DIR) | TAKES(JSON), false, reset_admin},
+    .client = &(client_command){TAKES(DATA_DIR) | TAKES_CERTIFICATE | TAKES(JSON), false, reset_admin},
 };
 
 const command rotate_key_command = {

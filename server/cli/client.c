@@ -23,12 +23,24 @@ static const struct {
     [OPTION_SERVER] = {{"server", "HOST:PORT,..."},
                        "NACRE_SERVER",
                        "127.0.0.1:8848",
-                       "members to try in turn; http://HOST:PORT/PATH for a context path other than /nacos"},
+                       "members to try in turn; http[s]://HOST:PORT/PATH for TLS, or a context path other than /nacos"},
     [OPTION_USER] = {{"user", "NAME"}, "NACRE_USER", NACRE_ADMIN_NAME, "to log in as, with the next"},
     [OPTION_PASSWORD_FILE] = {{"password-file", "FILE"},
                               "NACRE_PASSWORD_FILE",
                               NULL,
                               "its first line is the password; or put a token in NACRE_TOKEN"},
+    [OPTION_CACERT] = {{"cacert", "FILE"},
+                       "NACRE_CACERT",
+                       NULL,
+                       "the authorities to trust in place of the system's; with it, HOST:PORT means https://"},
+    [OPTION_CLIENT_CERT] = {{"client-cert", "FILE"},
+                            "NACRE_CLIENT_CERT",
+                            NULL,
+                            "for a server that asks for a certificate"},
+    [OPTION_CLIENT_KEY] = {{"client-key", "FILE"},
+                           "NACRE_CLIENT_KEY",
+                           NULL,
+                           "its key, unless that is in the same file"},
     [OPTION_SECRET_FILE] = {{"cluster-secret-file", "FILE"},
                             "NACRE_CLUSTER_SECRET_FILE",
                             NULL,
@@ -112,13 +124,27 @@ exit_code client_run(const client_command *chosen, char *const *arguments)
     return code;
 }
 
-static bool aim(client *self, nacre_str server, http_call *call)
+static tls_recipe recipe_of(const client *self)
 {
-    bool is_url = nacre_str_starts_with(server, NACRE_STR("http://"));
-    nacre_str url = is_url ? server : nacre_arena_printf(&self->arena, "http://%.*s", NACRE_SHOW(server));
+    return (tls_recipe){
+        .role = TLS_FOR_COMMAND,
+        .cert = {nacre_str_of(self->values[OPTION_CLIENT_CERT]), "--client-cert"},
+        .key = {nacre_str_of(self->values[OPTION_CLIENT_KEY]), "--client-key"},
+        .ca = {nacre_str_of(self->values[OPTION_CACERT]), "--cacert"},
+        .trusts_any_server = self->server_is_local,
+    };
+}
+
+static bool aim(client *self, nacre_str server, const tls_recipe *tls, http_call *call)
+{
+    nacre_str unused;
+    bool is_url = nacre_str_cut(server, NACRE_STR("://"), &unused, &unused);
+    const char *scheme = tls->ca.path.size > 0 || tls->cert.path.size > 0 ? "https" : "http";
+    nacre_str url = is_url ? server : nacre_arena_printf(&self->arena, "%s://%.*s", scheme, NACRE_SHOW(server));
+    call->tls = http_is_secure(url) ? tls : NULL;
     nacre_str context;
-    if (!http_parse_url(url, MAIN_PORT_DEFAULT, &call->server, &context) || nacre_str_is(call->server.host, "https")) {
-        nacre_fail(&self->error, NACRE_INVALID, "--server: \"%.*s\" is not HOST:PORT or http://HOST:PORT/PATH",
+    if (!http_parse_url(url, MAIN_PORT_DEFAULT, &call->server, &context)) {
+        nacre_fail(&self->error, NACRE_INVALID, "--server: \"%.*s\" is not HOST:PORT or http[s]://HOST:PORT/PATH",
                    NACRE_SHOW(server));
         return false;
     }
@@ -198,16 +224,20 @@ exit_code client_call(client *self, http_call call, json_t **data)
     if (find_credentials(self, &call.credentials) != NACRE_OK) {
         return EXIT_USAGE;
     }
+    tls_recipe tls = recipe_of(self);
     nacre_str servers = nacre_str_of(self->values[OPTION_SERVER]);
     for (nacre_str server; nacre_str_next(&servers, ',', &server);) {
         http_call aimed = call;
-        if (!aim(self, nacre_str_trim(server), &aimed)) {
+        if (!aim(self, nacre_str_trim(server), &tls, &aimed)) {
             return EXIT_USAGE;
         }
         http_answer answer;
         nacre_status status = http_send(&self->arena, &aimed, &answer, &self->error);
         if (status == NACRE_OK) {
             return read_answer(self, &aimed, &answer, data);
+        }
+        if (status == NACRE_INVALID) {
+            return EXIT_USAGE;
         }
         /* A change that may have arrived is not sent again. */
         if (status == NACRE_UNKNOWN && strcmp(call.method, "GET") != 0) {

@@ -11,6 +11,9 @@ typedef enum option {
     OPTION_SERVER,
     OPTION_USER,
     OPTION_PASSWORD_FILE,
+    OPTION_CACERT,
+    OPTION_CLIENT_CERT,
+    OPTION_CLIENT_KEY,
     OPTION_SECRET_FILE,
     OPTION_DATA_DIR,
     OPTION_DRY_RUN,
@@ -21,12 +24,14 @@ typedef enum option {
 } option;
 
 #define TAKES(option) (1U << OPTION_##option)
-#define TAKES_SERVER (TAKES(SERVER) | TAKES(USER) | TAKES(PASSWORD_FILE))
+#define TAKES_CERTIFICATE (TAKES(CLIENT_CERT) | TAKES(CLIENT_KEY))
+#define TAKES_SERVER (TAKES(SERVER) | TAKES(USER) | TAKES(PASSWORD_FILE) | TAKES(CACERT) | TAKES_CERTIFICATE)
 
 /* One run of a command. */
 typedef struct client {
     const char *values[OPTION_COUNT]; /* from a flag, a variable or the default; NULL for a switch that is off */
     const char *operand;
+    bool server_is_local; /* the call never leaves this machine, so the server need not prove who it is */
     nacre_arena arena;
     nacre_error error;
     nacre_buf out; /* printed at the end */

@@ -8,7 +8,8 @@
 #include "host/clock.h"
 #include "host/disk/host_disk.h"
 #include "host/host.h"
-#include "settings/placement.h"
+#include "settings/secret_file.h"
+#include "settings/settings.h"
 
 static nacre_str text_at(const json_t *object, const char *key)
 {
@@ -148,11 +149,11 @@ static exit_code request_change(client *self, const char *verb, const nacre_oper
     nacre_header proof = {.name = NACRE_STR("Nacre-Proof")};
     const char *path = self->values[OPTION_SECRET_FILE];
     if (path != NULL) {
-        nacre_str secret;
-        if (placement_read_secret(&self->arena, path, "--cluster-secret-file", &secret, &self->error) != NACRE_OK) {
+        nacre_cluster_secrets secrets;
+        if (secret_file_read(&self->arena, path, "--cluster-secret-file", &secrets, &self->error) != NACRE_OK) {
             return EXIT_USAGE;
         }
-        proof.value = nacre_admin_proof(&self->arena, secret, operation, member, clock_now().wall_ms);
+        proof.value = nacre_admin_proof(&self->arena, secrets.proved, operation, member, clock_now().wall_ms);
         call.headers = &proof;
         call.header_count = 1;
     }

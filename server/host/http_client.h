@@ -6,8 +6,11 @@
 #include <nacre/http.h>
 #include <nacre/status.h>
 
+#include "host/tls/context.h"
+
 typedef struct http_call {
     nacre_address server;
+    const tls_recipe *tls; /* NULL for plain text */
     const char *method;
     nacre_str target; /* path and query, percent-encoded */
     const nacre_header *headers;
@@ -21,11 +24,13 @@ typedef struct http_answer {
     nacre_str body;
 } http_answer;
 
-/* Splits "http://HOST[:PORT][/PATH]"; `port` stands in for a missing one. The results borrow `url`. */
+bool http_is_secure(nacre_str url);
+
+/* Splits "http[s]://HOST[:PORT][/PATH]"; `port` stands in for a missing one. The results borrow `url`. */
 NACRE_MUST_CHECK bool http_parse_url(nacre_str url, uint16_t port, nacre_address *server, nacre_str *target);
 
 /* The body goes into `arena`. NACRE_UNAVAILABLE: there was no connection. NACRE_UNKNOWN: the request may have arrived.
- */
+ * NACRE_INVALID: a TLS file is of no use. */
 NACRE_MUST_CHECK nacre_status http_send(nacre_arena *arena, const http_call *call, http_answer *answer,
                                         nacre_error *error);
 

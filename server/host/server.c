@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "host/credentials.h"
 #include "host/disk/host_disk.h"
 #include "host/local_key.h"
 #include "host/net/network.h"
@@ -15,19 +16,36 @@ typedef struct server {
     nacre_error *error;
     host *host;
     network *network;
+    tls_layer *tls; /* NULL if every port is plain */
+    credentials *credentials;
     nacre_disk *disk;
     nacre_node *node;
     nacre_api *api;
     uv_signal_t signals[NACRE_COUNT(stop_signals)];
+    uv_signal_t reload_signal;
     bool stopping;
     nacre_arena texts;
 } server;
 
+static nacre_stream *hand_over(void *context, tls_role role, const nacre_accepted *accepted)
+{
+    server *self = context;
+    return role == TLS_FOR_PEERS ? nacre_cluster_accept(nacre_node_cluster(self->node), accepted)
+                                 : nacre_api_accept(self->api, accepted);
+}
+
 static nacre_stream *accept_connection(void *context, network_party party, const nacre_accepted *accepted)
 {
     server *self = context;
-    return party == NETWORK_PEER ? nacre_cluster_accept(nacre_node_cluster(self->node), accepted)
-                                 : nacre_api_accept(self->api, accepted);
+    tls_role role = party == NETWORK_PEER ? TLS_FOR_PEERS : TLS_FOR_CLIENTS;
+    if (self->tls == NULL) {
+        return hand_over(self, role, accepted);
+    }
+    const tls_settings *tls = &self->given->tls;
+    nacre_address_text text;
+    bool on_main_port = accepted->local.port == ip_describe(&self->place->bind, &text).port;
+    tls_mode client_mode = on_main_port ? tls->http_mode : tls->grpc_mode;
+    return tls_layer_accept(self->tls, role, party == NETWORK_PEER ? tls->peer_mode : client_mode, accepted);
 }
 
 static void receive_datagram(void *context, nacre_address from, nacre_str data)
@@ -56,8 +74,18 @@ static void node_stopped(void *context, const nacre_error *error)
     host_stop(self->host);
 }
 
+static void reload(uv_signal_t *handle, int number)
+{
+    (void)number;
+    server *self = handle->data;
+    host_advance(self->host);
+    credentials_reload(self->credentials);
+}
+
 static void watch_signals(server *self)
 {
+    uv_signal_init(&self->host->uv, &self->reload_signal);
+    self->reload_signal.data = self;
     for (size_t i = 0; i < NACRE_COUNT(stop_signals); i++) {
         uv_signal_init(&self->host->uv, &self->signals[i]);
         self->signals[i].data = self;
@@ -66,15 +94,21 @@ static void watch_signals(server *self)
 }
 
 /* Closing a handle restores the default action, which must not turn a clean exit into death by a late signal. */
+static void ignore_signal(uv_signal_t *handle, int number)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, number);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    uv_close((uv_handle_t *)handle, NULL);
+}
+
 static void ignore_signals(server *self)
 {
     for (size_t i = 0; i < NACRE_COUNT(stop_signals); i++) {
-        sigset_t blocked;
-        sigemptyset(&blocked);
-        sigaddset(&blocked, stop_signals[i]);
-        pthread_sigmask(SIG_BLOCK, &blocked, NULL);
-        uv_close((uv_handle_t *)&self->signals[i], NULL);
+        ignore_signal(&self->signals[i], stop_signals[i]);
     }
+    ignore_signal(&self->reload_signal, SIGHUP);
 }
 
 static ip_address grpc_address(const placement *place)
@@ -133,11 +167,34 @@ static void announce_exposure(const server *self)
     }
 }
 
+static const char *scheme_of(const server *self)
+{
+    return self->given->tls.http_mode == TLS_REQUIRED ? "https" : "http";
+}
+
+static void announce_tls(const server *self)
+{
+    static const char *const takes[] = {"only plain text", "TLS and plain text", "only TLS"};
+    const tls_settings *tls = &self->given->tls;
+    const placement *place = self->place;
+    if (self->tls == NULL) {
+        return;
+    }
+    nacre_log(&self->host->env, NACRE_INFO, "the main port takes %s, and the gRPC port %s", takes[tls->http_mode],
+              takes[tls->grpc_mode]);
+    if (place->has_peer_port) {
+        bool exposed = tls->peer_mode == TLS_OFF && !ip_is_loopback(&place->peer_bind);
+        nacre_log(&self->host->env, exposed ? NACRE_WARN : NACRE_INFO, "the peer port takes %s%s",
+                  takes[tls->peer_mode],
+                  exposed ? ", so configs cross the network unencrypted; --peer-tls-ca turns TLS on there" : "");
+    }
+}
+
 static void announce(const server *self)
 {
     const nacre_env *env = &self->host->env;
     const placement *place = self->place;
-    nacre_log(env, NACRE_INFO, "Nacre %s listens on http://%s%s and, for gRPC, on %s", nacre_version(),
+    nacre_log(env, NACRE_INFO, "Nacre %s listens on %s://%s%s and, for gRPC, on %s", nacre_version(), scheme_of(self),
               show(place->bind).text, self->given->api.context_path.data, show(grpc_address(place)).text);
     char *path = realpath(self->given->data_dir.data, NULL);
     nacre_log(env, NACRE_INFO, "data is in %s", path != NULL ? path : self->given->data_dir.data);
@@ -146,6 +203,7 @@ static void announce(const server *self)
         nacre_log(env, NACRE_INFO, "this is member %s; it listens for peers on %s",
                   nacre_address_print(place->self).text, show(place->peer_bind).text);
     }
+    announce_tls(self);
     announce_exposure(self);
     nacre_log(env, NACRE_INFO,
               "SDKs since 2.0 connect to the port they are given + 1000, so expose both; either speaks both protocols");
@@ -161,7 +219,7 @@ static void announce(const server *self)
 static void offer_admin(server *self, nacre_str key)
 {
     const nacre_env *env = &self->host->env;
-    nacre_str url = nacre_arena_printf(&self->texts, "http://%s%s/", show(self->place->bind).text,
+    nacre_str url = nacre_arena_printf(&self->texts, "%s://%s%s/", scheme_of(self), show(self->place->bind).text,
                                        self->given->api.context_path.data);
     nacre_error error;
     if (local_key_write(self->given->data_dir.data, &(local_key){url, key}, &error) != NACRE_OK) {
@@ -185,9 +243,10 @@ static bool open_node(server *self)
     options.cluster.seed_count = place->members.count;
     options.cluster.join = place->join;
     options.cluster.peer_port_offset = PEER_PORT_OFFSET;
-    options.cluster.secret = place->secret;
+    options.cluster.secret = place->secrets.proved;
     options.auth.local_key = is_guarded(self) ? local_key_make(&self->texts, &self->host->env) : (nacre_str){0};
-    nacre_node_host lent = {&self->host->env, network_interface(self->network), self->disk, self, node_stopped};
+    const nacre_net *net = self->tls != NULL ? tls_layer_interface(self->tls) : network_interface(self->network);
+    nacre_node_host lent = {&self->host->env, net, self->disk, self, node_stopped};
     host_advance(self->host);
     self->node = nacre_node_open(&lent, &options, self->error);
     if (self->node != NULL) {
@@ -197,6 +256,31 @@ static bool open_node(server *self)
         offer_admin(self, options.auth.local_key);
     }
     return self->node != NULL;
+}
+
+static bool load_credentials(server *self)
+{
+    const nacre_env *env = &self->host->env;
+    const tls_settings *tls = &self->given->tls;
+    if (tls_serves_clients(tls) || tls->peer_mode != TLS_OFF) {
+        self->tls = tls_layer_new(&(tls_layer_options){env, network_interface(self->network), tls->peer_mode,
+                                                       tls->peer_name, tls->handshake_timeout_ms, self, hand_over});
+    }
+    self->credentials = credentials_load(env, self->given, self->tls, self->error);
+    /* With nothing to read again, SIGHUP still ends a server whose terminal has closed. */
+    if (self->credentials != NULL && (self->tls != NULL || self->place->secrets.proved.size > 0)) {
+        uv_signal_start(&self->reload_signal, reload, SIGHUP);
+    }
+    return self->credentials != NULL;
+}
+
+static void follow_credentials(server *self)
+{
+    nacre_cluster *cluster = nacre_node_cluster(self->node);
+    if (self->place->secrets.spare.size > 0) {
+        nacre_cluster_set_secrets(cluster, self->place->secrets);
+    }
+    credentials_follow(self->credentials, cluster);
 }
 
 /* The lock comes first, as "in use by process N" says more than a port that is taken; recovery comes last, so that a
@@ -222,7 +306,8 @@ nacre_status server_run(const settings *given, const placement *place, nacre_err
     self.network = network_new(self.host, &(network_options){place->bind, place->peer_bind, files_max, &self,
                                                              accept_connection, receive_datagram, given->probe_denied});
     watch_signals(&self);
-    if (start(&self)) {
+    if (load_credentials(&self) && start(&self)) {
+        follow_credentials(&self);
         host_run(self.host);
     }
 
@@ -234,6 +319,8 @@ nacre_status server_run(const settings *given, const placement *place, nacre_err
         local_key_remove(given->data_dir.data);
     }
     nacre_arena_free(&self.texts);
+    credentials_free(self.credentials);
+    tls_layer_free(self.tls);
     network_close(self.network);
     host_disk_close(self.disk);
     if (error->status == NACRE_OK) {

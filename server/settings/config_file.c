@@ -93,6 +93,113 @@ static void read_address_server(reader *self)
     }
 }
 
+static void assign_word(reader *self, const char *name, const char *word, entry cause)
+{
+    if (self->error->status == NACRE_OK) {
+        assign(self, setting_find(nacre_str_of(name)), (entry){nacre_str_of(word), cause.where});
+    }
+}
+
+static entry take_under(reader *self, const char *prefix, const char *key)
+{
+    return take(self, nacre_arena_printf(self->file.arena, "%s%s", prefix, key).data);
+}
+
+/* Nacos names files as Spring's resources. */
+static void assign_resource(reader *self, const char *name, entry given)
+{
+    if (nacre_str_starts_with(given.value, NACRE_STR("classpath:"))) {
+        nacre_fail(self->error, NACRE_INVALID, "%s: Nacre has no class path; give the file's own path", given.where);
+        return;
+    }
+    if (nacre_str_starts_with(given.value, NACRE_STR("file:"))) {
+        given.value = nacre_str_slice(given.value, strlen("file:"), given.value.size);
+    }
+    assign(self, setting_find(nacre_str_of(name)), given);
+}
+
+/* Nacos takes plain text beside TLS unless it is told not to. */
+static bool is_strict(reader *self, const char *prefix)
+{
+    entry compatibility = take_under(self, prefix, "compatibility");
+    return compatibility.where != NULL && !is_on(self, compatibility);
+}
+
+static void read_protocols(reader *self, entry given)
+{
+    nacre_str unused;
+    if (given.where == NULL || nacre_str_cut(given.value, NACRE_STR("1.2"), &unused, &unused)) {
+        return;
+    }
+    if (nacre_str_cut(given.value, NACRE_STR("1.3"), &unused, &unused)) {
+        assign_word(self, "tls-min-version", "1.3", given);
+    } else {
+        nacre_fail(self->error, NACRE_INVALID, "%s: Nacre speaks only TLSv1.2 and TLSv1.3", given.where);
+    }
+}
+
+/* Spring's keys, for the main port. */
+static void read_http_tls(reader *self, entry enabled)
+{
+    assign_word(self, "tls", "off", enabled);
+    assign_word(self, "tls-http", "required", enabled);
+    assign_resource(self, "tls-cert", take(self, "server.ssl.certificate"));
+    assign_resource(self, "tls-key", take(self, "server.ssl.certificate-private-key"));
+    read_protocols(self, take(self, "server.ssl.enabled-protocols"));
+    entry asked = take(self, "server.ssl.client-auth");
+    if (asked.where != NULL && !nacre_str_equal_fold(asked.value, NACRE_STR("none"))) {
+        bool only_wanted = nacre_str_equal_fold(asked.value, NACRE_STR("want"));
+        assign_word(self, "tls-client-certs", only_wanted ? "optional" : "required", asked);
+        assign_resource(self, "tls-client-ca", take(self, "server.ssl.trust-certificate"));
+    }
+}
+
+/* Nacos's own keys leave the main port alone, where SDKs go on logging in with plain HTTP. */
+static void read_client_tls(reader *self)
+{
+    const char *prefix = "nacos.remote.server.rpc.tls.";
+    entry http = take(self, "server.ssl.enabled");
+    /* For Spring, naming a certificate is enough. */
+    entry named = take(self, "server.ssl.key-store");
+    named = named.where != NULL ? named : take(self, "server.ssl.certificate");
+    bool secures_http = http.where != NULL ? is_on(self, http) : named.where != NULL;
+    if (secures_http) {
+        read_http_tls(self, http.where != NULL ? http : named);
+    }
+    entry enabled = take_under(self, prefix, "enableTls");
+    if (!is_on(self, enabled)) {
+        return;
+    }
+    bool strict = is_strict(self, prefix);
+    assign_word(self, "tls", strict ? "required" : "optional", enabled);
+    if (strict && !secures_http) {
+        assign_word(self, "tls-http", "optional", enabled);
+    }
+    assign_resource(self, "tls-cert", take_under(self, prefix, "certChainFile"));
+    assign_resource(self, "tls-key", take_under(self, prefix, "certPrivateKey"));
+    self->settings->tls.clients.password = take_under(self, prefix, "certPrivateKeyPassword").value;
+    read_protocols(self, take_under(self, prefix, "protocols"));
+    assign(self, setting_find(NACRE_STR("tls-ciphers")), take_under(self, prefix, "ciphers"));
+    entry mutual = take_under(self, prefix, "mutualAuthEnable");
+    if (is_on(self, mutual)) {
+        assign_word(self, "tls-client-certs", "required", mutual);
+        assign_resource(self, "tls-client-ca", take_under(self, prefix, "trustCollectionCertFile"));
+    }
+}
+
+static void read_peer_tls(reader *self)
+{
+    const char *prefix = "nacos.remote.peer.rpc.tls.";
+    entry enabled = take_under(self, prefix, "enableTls");
+    if (is_on(self, enabled)) {
+        assign_word(self, "peer-tls", is_strict(self, prefix) ? "required" : "optional", enabled);
+        assign_resource(self, "peer-tls-cert", take_under(self, prefix, "certChainFile"));
+        assign_resource(self, "peer-tls-key", take_under(self, prefix, "certPrivateKey"));
+        self->settings->tls.peers.password = take_under(self, prefix, "certPrivateKeyPassword").value;
+        assign_resource(self, "peer-tls-ca", take_under(self, prefix, "trustCollectionCertFile"));
+    }
+}
+
 /* Dubbo's users turn Nacos's checks off to get past this limit. The checks of names stay. */
 static void read_parameter_check(reader *self)
 {
@@ -139,18 +246,9 @@ static void read_rules_dir(reader *self)
     assign(self, setting_find(NACRE_STR("rules-dir")), home);
 }
 
-/* Ignoring these would give an operator plain text in place of TLS, or an empty server in place of their data. */
+/* Ignoring these would give an operator an empty server in place of their data. */
 static void refuse_surprises(reader *self)
 {
-    static const char *const tls_keys[] = {"nacos.remote.server.rpc.tls.enableTls",
-                                           "nacos.remote.peer.rpc.tls.enableTls", "server.ssl.enabled", "enableTls"};
-    for (size_t i = 0; i < NACRE_COUNT(tls_keys); i++) {
-        entry tls = take(self, tls_keys[i]);
-        if (is_on(self, tls)) {
-            nacre_fail(self->error, NACRE_UNSUPPORTED,
-                       "%s asks for TLS, which this release lacks; end TLS at a proxy and set it to false", tls.where);
-        }
-    }
     static const char *const platform_keys[] = {"spring.sql.init.platform", "spring.datasource.platform"};
     bool named = false;
     for (size_t i = 0; i < NACRE_COUNT(platform_keys); i++) {
@@ -241,6 +339,8 @@ nacre_status config_file_apply(settings *self, nacre_str text, char *const *vari
     error->status = NACRE_OK;
     if (properties_parse(&reading.file, text, error) == NACRE_OK) {
         read_parameter_check(&reading);
+        read_client_tls(&reading);
+        read_peer_tls(&reading);
         for (size_t i = 0; i < setting_count; i++) {
             read_setting(&reading, &setting_table[i]);
         }

@@ -42,8 +42,9 @@ static nacre_status choose(const settings *given, member_source *chosen, setting
 static nacre_status ask_address_server(settings *given, const char *where, nacre_str *text, nacre_error *error)
 {
     const char *url = given->address_server.data;
-    http_call call = {.method = "GET"};
-    if (!http_parse_url(given->address_server, 80, &call.server, &call.target)) {
+    const tls_recipe system_trust = {.role = TLS_FOR_COMMAND};
+    http_call call = {.method = "GET", .tls = http_is_secure(given->address_server) ? &system_trust : NULL};
+    if (!http_parse_url(given->address_server, call.tls != NULL ? 443 : 80, &call.server, &call.target)) {
         return nacre_fail(error, NACRE_INVALID, "%s: \"%s\" is not http://HOST:PORT/PATH", where, url);
     }
     nacre_error cause;

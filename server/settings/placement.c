@@ -1,11 +1,7 @@
 #include "settings/placement.h"
 
 #include "settings/member_source.h"
-#include "settings/text_file.h"
-
-enum {
-    SECRET_BYTES_ADVISED = 16
-};
+#include "settings/secret_file.h"
 
 typedef struct search {
     settings *given;
@@ -189,7 +185,7 @@ static nacre_status choose_listeners(search *self)
     if (found->has_peer_port) {
         ip_list own_ips = ip_resolve(found->self);
         const ip_address *own = local_one(&own_ips);
-        if (found->secret.size == 0 && require_loopback(self, &own_ips) != NACRE_OK) {
+        if (found->secrets.proved.size == 0 && require_loopback(self, &own_ips) != NACRE_OK) {
             return self->error->status;
         }
         if (!self->bind_given && own == NULL) {
@@ -198,21 +194,11 @@ static nacre_status choose_listeners(search *self)
                               nacre_address_print(found->self).text);
         }
         found->bind = self->bind_given ? found->bind : *own;
-        found->peer_bind = found->secret.size > 0 || ip_is_loopback(&found->bind) ? found->bind : *own;
+        found->peer_bind = found->secrets.proved.size > 0 || ip_is_loopback(&found->bind) ? found->bind : *own;
     }
     found->bind = ip_with_port(found->bind, port);
     found->peer_bind = ip_with_port(found->peer_bind, (uint16_t)(port + PEER_PORT_OFFSET));
     return NACRE_OK;
-}
-
-nacre_status placement_read_secret(nacre_arena *arena, const char *path, const char *where, nacre_str *secret,
-                                   nacre_error *error)
-{
-    if (text_file_read(arena, path, where, secret, error) != NACRE_OK) {
-        return error->status;
-    }
-    *secret = nacre_str_trim(*secret);
-    return secret->size > 0 ? NACRE_OK : nacre_fail(error, NACRE_INVALID, "%s: %s is empty", where, path);
 }
 
 static nacre_status find_secret(search *self)
@@ -221,12 +207,11 @@ static nacre_status find_secret(search *self)
     if (given->cluster_secret_file.size == 0) {
         return NACRE_OK;
     }
-    nacre_status status = placement_read_secret(&given->arena, given->cluster_secret_file.data,
-                                                settings_origin_of(given, "cluster-secret-file").where,
-                                                &self->found->secret, self->error);
-    if (status == NACRE_OK && self->found->secret.size < SECRET_BYTES_ADVISED) {
-        settings_add_note(given, NACRE_WARN,
-                          NACRE_STR("the cluster secret is short enough to be guessed; use at least 16 characters"));
+    nacre_status status =
+        secret_file_read(&given->arena, given->cluster_secret_file.data,
+                         settings_origin_of(given, "cluster-secret-file").where, &self->found->secrets, self->error);
+    if (status == NACRE_OK && secret_is_short(self->found->secrets)) {
+        settings_add_note(given, NACRE_WARN, NACRE_STR(SECRET_SHORT_WARNING));
     }
     return status;
 }
@@ -245,7 +230,7 @@ nacre_status placement_find(settings *given, placement *found, nacre_error *erro
         member_source_read(given, &found->members, &found->join, error) != NACRE_OK) {
         return error->status;
     }
-    found->has_peer_port = found->members.count > 0 || found->secret.size > 0;
+    found->has_peer_port = found->members.count > 0 || found->secrets.proved.size > 0;
     for (size_t i = 0; i < found->members.count; i++) {
         self.member_ips[i] = ip_resolve(found->members.items[i]);
     }

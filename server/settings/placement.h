@@ -11,7 +11,7 @@ typedef struct placement {
     member_list members; /* none for a standalone server */
     bool join;
     nacre_address self;
-    nacre_str secret;
+    nacre_cluster_secrets secrets;
     ip_address bind; /* with the main port */
     bool has_peer_port;
     ip_address peer_bind;
@@ -20,9 +20,5 @@ typedef struct placement {
 /* Blocks, to read files and look names up. NACRE_UNAVAILABLE if a name server or an address server is at fault; any
  * other failure is the settings'. */
 NACRE_MUST_CHECK nacre_status placement_find(settings *given, placement *found, nacre_error *error);
-
-/* Reads a cluster secret into `arena`. White space around it does not count. */
-NACRE_MUST_CHECK nacre_status placement_read_secret(nacre_arena *arena, const char *path, const char *where,
-                                                    nacre_str *secret, nacre_error *error);
 
 #endif

@@ -21,6 +21,7 @@ settings settings_defaults(void)
         .port = MAIN_PORT_DEFAULT,
         .log_level = NACRE_INFO,
         .probe_denied = NACRE_STR(NACRE_LINK_LOCAL_RANGES),
+        .tls.handshake_timeout_ms = 10000,
         .node = nacre_node_defaults(),
         .api = nacre_api_defaults(),
     };
@@ -146,7 +147,8 @@ static nacre_status tidy_context_path(settings *self, nacre_error *error)
 nacre_status settings_load(settings *self, char *const *arguments, char *const *variables, nacre_error *error)
 {
     if (read_flags(self, arguments, error) != NACRE_OK || read_variables(self, variables, error) != NACRE_OK ||
-        read_file(self, variables, error) != NACRE_OK || tidy_context_path(self, error) != NACRE_OK) {
+        read_file(self, variables, error) != NACRE_OK || tidy_context_path(self, error) != NACRE_OK ||
+        tls_settings_resolve(self, error) != NACRE_OK) {
         return error->status;
     }
     authentication_resolve(self);

@@ -7,6 +7,7 @@
 #include <nacre/memory.h>
 
 #include "host/log.h"
+#include "settings/tls.h"
 
 enum {
     GRPC_PORT_OFFSET = 1000,
@@ -56,6 +57,7 @@ typedef struct settings {
     nacre_str rules_dir;
     nacre_str probe_denied;
 
+    tls_settings tls;
     nacre_node_options node;
     nacre_api_options api;
 

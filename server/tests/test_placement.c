@@ -46,6 +46,9 @@ TEST(a_standalone_server_has_a_peer_port_only_with_a_secret)
     assert_placed("--cluster-secret-file FILE", secret, "self 127.0.0.1:8848 on 127.0.0.1:8848 peers 127.0.0.1:9849");
     assert_placed("--cluster-secret-file FILE --bind 0.0.0.0", secret, "pass --advertise");
     assert_placed("--cluster-secret-file FILE", " \n", "is empty");
+    assert_placed("--cluster-secret-file FILE", "accept: b", "must hold one secret");
+    assert_placed("--cluster-secret-file FILE", "a\naccept:\n", "must hold one secret");
+    assert_placed("--cluster-secret-file FILE", "a\naccept: b\naccept: c", "must hold one secret");
     assert_placed("--bind 127.0.0.1:80", NULL, "--bind: \"127.0.0.1:80\" is not an IP address or a host name without");
 }
 

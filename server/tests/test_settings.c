@@ -111,8 +111,8 @@ TEST(the_variable_that_kubernetes_injects_is_no_port)
 TEST(what_would_give_an_open_or_empty_server_stops_the_start)
 {
     assert_refused(file("nacos.core.auth.enabled=ture"), "is not true or false");
-    assert_refused(file("nacos.remote.server.rpc.tls.enableTls=true"), "asks for TLS");
-    assert_refused(file("nacos.remote.server.rpc.tls.enable-tls=yes"), "asks for TLS");
+    assert_refused(file("nacos.remote.server.rpc.tls.enableTls=true"), "needs a certificate");
+    assert_refused(file("nacos.remote.server.rpc.tls.enable-tls=yes"), "needs a certificate");
     assert_refused(file("spring.sql.init.platform=mysql"), "keeps the data in mysql");
     assert_refused(file("spring.datasource.platform=postgresql"), "keeps the data in postgresql");
     assert_value(file("spring.sql.init.platform=Derby\nspring.datasource.platform=${PLATFORM:}\n"
@@ -148,6 +148,49 @@ TEST(tomcats_unlimited_size_is_the_largest)
 {
     assert_value(file("server.tomcat.max-http-form-post-size=-1"), "max-body-size", "256MiB");
     assert_refused(file("server.port=-1"), "is not a whole number");
+}
+
+TEST(a_tls_file_turns_on_what_it_is_for)
+{
+    assert_value(flags("--tls-cert c"), "tls", "required");
+    assert_value(flags("--tls-cert c"), "tls-http", "required");
+    assert_value(flags("--tls-cert c"), "peer-tls", "off");
+    assert_value(flags("--tls-cert c --tls off"), "tls-http", "off");
+    assert_value(flags("--tls-cert c --tls-client-ca a"), "tls-client-certs", "required");
+    assert_value(flags("--tls-cert c --peer-tls-ca a"), "peer-tls", "required");
+    assert_value(flags("--peer-tls-cert c --peer-tls-ca a"), "tls", "off");
+    assert_refused(flags("--tls optional"), "needs a certificate");
+    assert_refused(flags("--tls-key k"), "needs a certificate");
+    assert_refused(flags("--tls-client-ca a"), "needs a certificate");
+    assert_refused(flags("--tls-cert c --tls-client-certs optional"), "name their authority");
+    assert_refused(flags("--peer-tls-cert c"), "name their authority");
+    assert_refused(flags("--peer-tls-ca a"), "needs a certificate");
+}
+
+#define SDK_TLS "\nnacos.remote.server.rpc.tls."
+#define PEER_TLS "\nnacos.remote.peer.rpc.tls."
+#define TLS_ON SDK_TLS "enableTls=true" SDK_TLS "certChainFile=file:/c"
+
+TEST(nacoss_tls_keys_keep_their_meaning)
+{
+    assert_value(file(TLS_ON), "tls", "optional");
+    assert_value(file(TLS_ON), "tls-cert", "/c");
+    assert_value(file(SDK_TLS "certChainFile=c"), "tls", "off");
+    assert_value(file(TLS_ON SDK_TLS "compatibility=false"), "tls", "required");
+    assert_value(file(TLS_ON SDK_TLS "compatibility=false"), "tls-http", "optional");
+    assert_value((invocation){"--config FILE --tls required", "", TLS_ON SDK_TLS "compatibility=false"}, "tls-http",
+                 "required");
+    assert_value(file(TLS_ON SDK_TLS "trustCollectionCertFile=a"), "tls-client-certs", "off");
+    assert_value(file(TLS_ON SDK_TLS "protocols=TLSv1.3"), "tls-min-version", "1.3");
+    assert_value(file(TLS_ON SDK_TLS "protocols=TLSv1.1,TLSv1.2,TLSv1.3"), "tls-min-version", "1.2");
+    assert_value(file(TLS_ON PEER_TLS "enableTls=true" PEER_TLS "trustCollectionCertFile=a"), "peer-tls", "optional");
+    assert_value(file("server.ssl.certificate=c"), "tls-http", "required");
+    assert_value(file("server.ssl.certificate=c"), "tls", "off");
+    assert_value(file("server.ssl.enabled=false\nserver.ssl.key-store=s"), "tls-http", "off");
+    assert_refused(file("server.ssl.key-store=s"), "needs a certificate in PEM");
+    assert_refused(file(TLS_ON SDK_TLS "protocols=TLSv1.1"), "speaks only TLSv1.2");
+    assert_refused(file(TLS_ON SDK_TLS "certPrivateKey=classpath:k"), "has no class path");
+    assert_refused(file(TLS_ON SDK_TLS "mutualAuthEnable=true" SDK_TLS "trustAll=true"), "are always checked");
 }
 
 TEST(auth_turns_on_the_other_switches_unless_they_are_set_as_strongly)
@@ -254,6 +297,8 @@ int main(void)
         cmocka_unit_test(nacoss_two_ways_to_allow_longer_metadata_both_work),
         cmocka_unit_test(yaml_is_not_taken_for_properties),
         cmocka_unit_test(tomcats_unlimited_size_is_the_largest),
+        cmocka_unit_test(a_tls_file_turns_on_what_it_is_for),
+        cmocka_unit_test(nacoss_tls_keys_keep_their_meaning),
         cmocka_unit_test(auth_turns_on_the_other_switches_unless_they_are_set_as_strongly),
         cmocka_unit_test(published_samples_stop_the_start_only_with_authentication_on),
         cmocka_unit_test(other_keys_are_listed_once_without_their_values),

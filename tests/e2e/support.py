@@ -95,6 +95,7 @@ class Ledger:
         self.random = random.Random(seed)
         self.possible = {}
         self.acknowledged = 0
+        self.failed = 0
         self._numbers = itertools.count()
         self._lock = threading.Lock()
         self._stopping = threading.Event()
@@ -120,6 +121,7 @@ class Ledger:
     def _write(self, servers, writer, draw):
         while not self._stopping.is_set():
             if not self._write_once(draw.choice(servers), f"w{writer}-{draw.randrange(self.KEYS_EACH)}", draw):
+                self.failed += 1
                 self._stopping.wait(0.05)
 
     def await_more(self, count=30):

@@ -206,7 +206,7 @@ def test_a_nacos_properties_file_is_honoured_and_its_other_keys_are_listed_once(
         (["serve", "--cluster", "127.0.0.1:1,127.0.0.2:1"], "cannot tell which member"),
         (["sevre"], "did you mean nacre serve?"),
         (["cluster", "stat"], "did you mean nacre cluster status?"),
-        (["cluster", "status", "--server", "https://localhost"], "is not HOST:PORT"),
+        (["cluster", "status", "--server", "ftp://localhost"], "is not HOST:PORT"),
         (["cluster", "remove"], "name the member"),
         (["cluster"], "transfer-leader"),
         ([], "Usage: nacre COMMAND"),

@@ -11,13 +11,20 @@ from typing import Any
 
 import requests
 
+from harness.certificates import Identity
+
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_S = 30.0
 GROUP = "DEFAULT_GROUP"
 
 # Nothing is inherited: a developer's NACRE_* variables must not reach a test. The sanitizers get an exit code that the
 # server never uses, and let a test preload a library.
-BASE_ENVIRONMENT = {"LANG": "C", "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0", "UBSAN_OPTIONS": "exitcode=99"}
+BASE_ENVIRONMENT = {
+    "LANG": "C",
+    "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",
+    "UBSAN_OPTIONS": "exitcode=99",
+    "TSAN_OPTIONS": "exitcode=99",
+}
 
 
 def run_nacre(binary: Path, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
@@ -40,6 +47,8 @@ class Server:
         self.env: dict[str, str] = {}
         self.prefix: list[str] = []
         self.token = ""  # if set, every request and `status` bring it
+        self.ca: Path | None = None  # if set, they go over TLS
+        self.identity: Identity | None = None  # and show this certificate
         self.process: subprocess.Popen[bytes] | None = None
         self._log_path = home / "server.log"
         self._log_start = 0
@@ -152,7 +161,9 @@ class Server:
         with requests.Session() as session:
             session.trust_env = False
             session.headers.update({"accessToken": self.token} if self.token else {})
-            return session.request(method, f"http://{self.address}/nacos{path}", **options)
+            session.verify = str(self.ca) if self.ca else True
+            session.cert = (str(self.identity.cert), str(self.identity.key)) if self.identity else None
+            return session.request(method, f"{'https' if self.ca else 'http'}://{self.address}/nacos{path}", **options)
 
     def get(self, path: str, **options: Any) -> requests.Response:
         return self.request("GET", path, **options)
@@ -168,9 +179,10 @@ class Server:
 
     def status(self) -> Any:
         """What `nacre cluster status --json` says of this member."""
-        result = run_nacre(
-            self.binary, "cluster", "status", "--json", "--server", self.address, env={"NACRE_TOKEN": self.token}
-        )
+        env = {"NACRE_TOKEN": self.token, "NACRE_CACERT": str(self.ca or "")}
+        if self.identity:
+            env |= {"NACRE_CLIENT_CERT": str(self.identity.cert), "NACRE_CLIENT_KEY": str(self.identity.key)}
+        result = run_nacre(self.binary, "cluster", "status", "--json", "--server", self.address, env=env)
         assert result.stdout, result.stderr
         return json.loads(result.stdout)
 

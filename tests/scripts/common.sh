@@ -87,7 +87,8 @@ need_node() {
 # configure PRESET: the release build has no C tests, so that running the server takes no test library.
 configure() {
     need gcc libc6-dev cmake ninja-build pkgconf protobuf-c-compiler libprotobuf-c-dev libuv1-dev liblmdb-dev \
-        libjansson-dev libnghttp2-dev libhttp-parser-dev libxxhash-dev nettle-dev zlib1g-dev libzip-dev libyaml-dev
+        libjansson-dev libnghttp2-dev libhttp-parser-dev libxxhash-dev nettle-dev zlib1g-dev libzip-dev libyaml-dev \
+        libssl-dev
     local tests=OFF
     if [[ $1 != release ]]; then
         need libcmocka-dev

@@ -20,6 +20,7 @@ import queue
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -168,24 +169,48 @@ def loopback_servers(text: str) -> str:
     return text
 
 
+def java_tls_options(options: argparse.Namespace) -> str:
+    """Every JVM reads these from JAVA_TOOL_OPTIONS."""
+    grpc = "nacos.remote.client.rpc.tls."
+    properties = {
+        f"{grpc}enable": "true",
+        f"{grpc}trustAll": "false",
+        f"{grpc}trustCollectionChainPath": f"file:{options.cacert}",
+    }
+    if options.client_cert:
+        properties[f"{grpc}mutualAuth"] = "true"
+        properties[f"{grpc}certChainFile"] = f"file:{options.client_cert}"
+        properties[f"{grpc}certPrivateKey"] = f"file:{options.client_key}"
+    else:
+        properties |= {"tls.enable": "true", "tls.client.authServer": "true"}
+        properties["tls.client.trustCertPath"] = options.cacert
+    return " ".join(f"'-D{key}={value}'" for key, value in properties.items())
+
+
 def environment(options: argparse.Namespace, scratch: Path) -> dict[str, str]:
     """Nothing but PATH is inherited: SDKs read proxies, cloud keys and address servers from variables."""
+    # Whatever else it is told, the Java SDK logs in with plain HTTP unless the address says otherwise.
+    scheme = "https://" if options.cacert and not options.client_cert else ""
     return {
         "PATH": os.environ["PATH"],
         "HOME": str(scratch),
         "LANG": "C.UTF-8",
         "CHECK_ID": "c" + uuid.uuid4().hex[:10],  # a prefix for every name, so runs cannot meet
-        "CHECK_SERVER": options.server,
+        "CHECK_SERVER": ",".join(scheme + server for server in options.server.split(",")),
         "CHECK_USER": options.user or "",
         "CHECK_PASSWORD": options.password or "",
         "CHECK_SLOW": "1" if options.slow else "",
         "CHECK_REQUIRE_V3": "1" if options.require_v3 else "",
         "CHECK_RESTART": "1" if options.restart_cmd else "",
+        **({"JAVA_TOOL_OPTIONS": java_tls_options(options)} if options.cacert else {}),
     }
 
 
-def serving(server: str) -> bool:
+def serving(server: str, options: argparse.Namespace) -> bool:
     connection = http.client.HTTPConnection(server, timeout=5)
+    if options.cacert and not options.client_cert:
+        trust = ssl.create_default_context(cafile=options.cacert)
+        connection = http.client.HTTPSConnection(server, timeout=5, context=trust)
     with contextlib.suppress(OSError, http.client.HTTPException), contextlib.closing(connection):
         for route in ("v1/console/health/readiness", "v3/admin/core/state/readiness"):
             connection.request("GET", f"/nacos/{route}")
@@ -207,7 +232,7 @@ def restart(options: argparse.Namespace, log: TextIO) -> None:
         stderr=log,
     )
     deadline = time.monotonic() + RESTART_LIMIT
-    while not any(serving(server) for server in options.server.split(",")):
+    while not any(serving(server, options) for server in options.server.split(",")):
         if time.monotonic() > deadline:
             raise TimeoutError("no server became ready after the restart")
         time.sleep(0.5)
@@ -289,6 +314,9 @@ def main(checks: dict[str, Check]) -> None:
     parser.add_argument("--server", type=loopback_servers, default="127.0.0.1:8848", metavar="A:P[,A:P...]")
     parser.add_argument("--user")
     parser.add_argument("--password")
+    parser.add_argument("--cacert", type=os.path.abspath, help="Java checks use TLS, and trust this authority")
+    parser.add_argument("--client-cert", type=os.path.abspath, help="they show this over gRPC, and leave HTTP plain")
+    parser.add_argument("--client-key", type=os.path.abspath)
     parser.add_argument("--prepare", action="store_true", help="only download and build")
     parser.add_argument("--slow", action="store_true", help="add the steps that wait for long timers")
     parser.add_argument("--require-v3", action="store_true", help="a missing Nacos 3 feature fails its step")
