@@ -151,7 +151,8 @@ json_t *nacre_call_json(nacre_call *call, nacre_str text, const char *what)
 {
     nacre_json_cost cost = nacre_json_cost_of(text);
     if (cost.depth > JSON_DEPTH_MAX) {
-        nacre_call_refuse(call, NACRE_INVALID, 0, "%s is JSON nested over the limit of %d levels", what, JSON_DEPTH_MAX);
+        nacre_call_refuse(call, NACRE_INVALID, 0, "%s is JSON nested over the limit of %d levels", what,
+                          JSON_DEPTH_MAX);
         return NULL;
     }
     if (cost.overhead_bytes > call->api->json_bytes_max) {
