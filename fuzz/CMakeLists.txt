@@ -33,7 +33,8 @@ function(nacre_fuzz_target name)
   else()
     target_sources(fuzz_${name} PRIVATE replay.c)
   endif()
-  file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)
+  string(REGEX REPLACE "^api$" node inputs ${name}) # these two read the same scripts
+  file(GLOB corpus CONFIGURE_DEPENDS corpus/${inputs}/*)
   add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${corpus})
 endfunction()
 
