@@ -68,7 +68,8 @@ TEST(any_bytes_make_a_string_that_jansson_reads_and_text_comes_back_exactly)
 
 TEST(fields_are_coerced_as_nacos_does_and_the_first_misfit_is_named)
 {
-    nacre_api_connection connection = {0};
+    nacre_api api = {.json_bytes_max = 4096};
+    nacre_api_connection connection = {.api = &api};
     nacre_call *call = nacre_call_new(&connection, 1);
     const json_t *body = nacre_call_json(call,
                                          NACRE_STR("{\"port\":\" 8080\",\"id\":12,\"weight\":\"0.5\",\"on\":\"False\","
