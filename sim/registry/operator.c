@@ -51,8 +51,9 @@ static nacre_switch_request draw_switches(nacre_random *random)
 static nacre_str draw_metadata(nacre_random *random, nacre_arena *arena)
 {
     nacre_buf packed = {0};
-    nacre_metadata_add(&packed, nacre_random_chance(random, 1, 2) ? NACRE_STR("zone") : NACRE_STR("rack"),
-                       nacre_random_chance(random, 1, 2) ? NACRE_STR("east") : NACRE_STR("west"));
+    nacre_str value = nacre_random_chance(random, 1, 2) ? NACRE_STR("east") : NACRE_STR("west");
+    nacre_str key = nacre_random_chance(random, 1, 2) ? NACRE_STR("zone") : NACRE_STR("rack");
+    nacre_metadata_add(&packed, key, value);
     nacre_str metadata = nacre_arena_copy(arena, nacre_buf_str(&packed));
     nacre_buf_free(&packed);
     return metadata;
