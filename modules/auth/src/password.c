@@ -29,7 +29,7 @@ nacre_status nacre_password_check_hash(nacre_str hash, nacre_error *error)
 {
     uint64_t cost = 0;
     if (hash.size != sizeof(nacre_password_hash) - 1 || !nacre_str_starts_with(hash, NACRE_STR("$2")) ||
-        memchr("aby", hash.data[2], 3) == NULL || hash.data[3] != '$' || hash.data[6] != '$' ||
+        hash.data[2] == 0 || strchr("aby", hash.data[2]) == NULL || hash.data[3] != '$' || hash.data[6] != '$' ||
         !nacre_str_to_u64(nacre_str_slice(hash, 4, 6), &cost) || cost < NACRE_PASSWORD_COST_MIN ||
         cost > NACRE_PASSWORD_COST_MAX || !is_digest(nacre_str_slice(hash, 7, hash.size))) {
         return nacre_fail(error, NACRE_INVALID,
