@@ -189,6 +189,13 @@ def test_malformed_json_gets_a_typed_error(server):
         assert client.query("key").ok
 
 
+def test_a_refusal_of_json_gives_the_place_and_quotes_nothing(server):
+    with Client(server) as client:
+        for body in (rb'{"content":"hunter2\q"}', b'{"content":"hunter2', b'{"content" "hunter2"}'):
+            message = client.call("ConfigPublishRequest", body)["message"]
+            assert "at byte" in message and "hunter" not in message
+
+
 def test_corrupted_and_abandoned_requests_leave_nothing_behind(server):
     idle = open_sockets(server)
     draw = random.Random(1)

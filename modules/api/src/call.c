@@ -166,7 +166,11 @@ json_t *nacre_call_json(nacre_call *call, nacre_str text, const char *what)
     json_error_t error;
     json_t *root = json_loadb(text.size > 0 ? text.data : "", text.size, JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
     if (root == NULL) {
-        nacre_call_refuse(call, NACRE_INVALID, 0, "%s is not JSON: %s, at byte %d", what, error.text, error.position);
+        /* jansson goes on to quote the text, which may be a password or a config's content. */
+        nacre_str cause;
+        nacre_str_cut(nacre_str_of(error.text), NACRE_STR(" near '"), &cause, &(nacre_str){0});
+        nacre_call_refuse(call, NACRE_INVALID, 0, "%s is not JSON: %.*s, at byte %d", what, NACRE_SHOW(cause),
+                          error.position);
         return NULL;
     }
     document *kept = nacre_arena_alloc(&call->arena, sizeof *kept);
