@@ -124,6 +124,14 @@ def test_failed_logins_count_against_the_peer_unless_it_is_a_listed_proxy(new_se
     assert any(blamed in line for line in server.log.splitlines() if "fail" in line)
 
 
+def test_the_log_names_the_peer_that_takes_charge_and_not_whom_it_claims_to_be(server):
+    headers = {"X-Forwarded-For": "127.0.0.77"}
+    assert server.post("/v1/auth/users/admin", data={"password": "mine"}, headers=headers).ok
+    server.post("/nacre/cluster/transfer-leader", headers=headers)
+    assert "127.0.0.1 asks to make the first administrator" in server.log
+    assert "127.0.0.1 asks for transfer-leader" in server.log
+
+
 def test_gray_rules_and_history_follow_the_forwarded_address_from_anyone(server):
     headers = {"X-Forwarded-For": "127.0.0.77, 127.0.0.5"}
     assert server.post("/v1/cs/configs", data={**CONFIG, "content": "formal"}, headers=headers).ok

@@ -112,8 +112,8 @@ static void request_change(nacre_node *node, nacre_request *request, nacre_clust
                            "%zu members are '%.*s'; give the whole id from nacre cluster status", count,
                            NACRE_SHOW(text));
     } else {
-        nacre_log(node->env, NACRE_INFO, "%.*s asks for %s %.*s", NACRE_SHOW(request->client_ip),
-                  request->operation->name, NACRE_SHOW(text));
+        nacre_log(node->env, NACRE_INFO, "%.*s asks for %s %.*s", NACRE_SHOW(request->source), request->operation->name,
+                  NACRE_SHOW(text));
         nacre_cluster_request(node->cluster, action, id, nacre_request_hold(node, request, NACRE_NEVER));
     }
 }

@@ -151,7 +151,7 @@ const nacre_operation nacre_op_auth_set_password = {
 static void set_admin_hash(nacre_node *node, nacre_request *request, nacre_str hash)
 {
     bool first = request->operation == &nacre_op_auth_found;
-    nacre_log(node->env, NACRE_INFO, "%.*s asks to %s", NACRE_SHOW(request->client_ip),
+    nacre_log(node->env, NACRE_INFO, "%.*s asks to %s", NACRE_SHOW(request->source),
               first ? "make the first administrator" : "reset the administrator's password");
     propose(node, request, first ? NACRE__AUTH__ENTRY__ACTION__FOUND : NACRE__AUTH__ENTRY__ACTION__RESET,
             (nacre_fact){.user = NACRE_STR(NACRE_ADMIN_NAME), .hash = hash});
