@@ -143,6 +143,10 @@ static bool aim(client *self, nacre_str server, const tls_recipe *tls, http_call
     nacre_str url = is_url ? server : nacre_arena_printf(&self->arena, "%s://%.*s", scheme, NACRE_SHOW(server));
     call->tls = http_is_secure(url) ? tls : NULL;
     nacre_str context;
+    if (http_may_hold_password(url)) {
+        nacre_fail(&self->error, NACRE_INVALID, "--server takes no user or password; pass --user and --password-file");
+        return false;
+    }
     if (!http_parse_url(url, MAIN_PORT_DEFAULT, &call->server, &context)) {
         nacre_fail(&self->error, NACRE_INVALID, "--server: \"%.*s\" is not HOST:PORT or http[s]://HOST:PORT/PATH",
                    NACRE_SHOW(server));

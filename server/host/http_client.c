@@ -36,6 +36,11 @@ bool http_is_secure(nacre_str url)
     return nacre_str_starts_with(url, NACRE_STR("https://"));
 }
 
+bool http_may_hold_password(nacre_str url)
+{
+    return url.size > 0 && memchr(url.data, '@', url.size) != NULL;
+}
+
 bool http_parse_url(nacre_str url, uint16_t port, nacre_address *server, nacre_str *target)
 {
     struct http_parser_url parts = {0};

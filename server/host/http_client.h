@@ -26,6 +26,9 @@ typedef struct http_answer {
 
 bool http_is_secure(nacre_str url);
 
+/* True for any URL with an @, since a password may hold a slash. Such a URL is refused, and never shown. */
+bool http_may_hold_password(nacre_str url);
+
 /* Splits "http[s]://HOST[:PORT][/PATH]"; `port` stands in for a missing one. The results borrow `url`. */
 NACRE_MUST_CHECK bool http_parse_url(nacre_str url, uint16_t port, nacre_address *server, nacre_str *target);
 

@@ -219,6 +219,13 @@ def test_a_wrong_call_exits_2_names_the_cause_and_creates_nothing(binary, tmp_pa
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.parametrize("command", ["cluster status --server", "serve --address-server"])
+@pytest.mark.parametrize("url", ["http://ann:hunter2@127.0.0.1:1/x", "ann:hunter2/3@127.0.0.1:1"])
+def test_a_password_in_a_url_is_refused_and_not_shown(binary, tmp_path, command, url):
+    result = run_nacre(binary, *command.split(), url, cwd=tmp_path)
+    assert result.returncode == 2 and "takes no user or password" in result.stderr and "hunter2" not in result.stderr
+
+
 def test_help_and_version_go_to_standard_output(binary):
     assert re.fullmatch(r"nacre \d+\.\d+\.\d+\n", run_nacre(binary, "--version").stdout)
     for arguments, expected in {"--help": "serve", "serve -h": "--data-dir", "help cluster remove": "--yes"}.items():
