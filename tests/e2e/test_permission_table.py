@@ -50,6 +50,14 @@ RPC_CHANGES = {
 PERMISSIONS = ["config:r", "config:w", "naming:r", "naming:w", "lock:w"]
 
 
+# Rows that take any reader of the namespace, and sift what they show; and rows that need more than one name's grant.
+SIFTING = re.compile(
+    r"/cs/configs .*(search|export)|/cs/(config/(searchDetail|list|export)|history/configs|listener) |/prometheus"
+    r"|/ns/(service/(list|names)|catalog/services) |FuzzyWatchRequest|ServiceListRequest"
+)
+WIDE = re.compile(r"import|clone|/cs/(capacity|metrics)|LockOperationRequest")
+
+
 def sample(parameter):
     name, mark, kind = re.fullmatch(r"([^*!:]+)([*!]?):?(\w*)", parameter).groups()
     value = VALUES.get(name, {"bool": "true", "number": "0"}.get(kind, "1"))
@@ -127,3 +135,19 @@ def test_every_row_is_guarded_by_its_permission(admin):
             faults += [f"{name}: refuses {permission}"] * bool(refuses(right))
     assert not faults, "\n".join(faults)
     assert count > 200
+
+
+def test_every_row_heeds_the_group_and_the_name_of_a_grant(admin):
+    description = admin.server.get("/nacre/openapi.json").json()
+    right, *wrong = (
+        admin.add_user(f"{group}-{name}", (f"t:{group}:*/{name}", "rw")) for group, name in ("Gx", "Gy", "Hx")
+    )
+    faults, count = [], 0
+    with Client(admin.server) as client:
+        for _, name, permission, refuses in [*http_rows(description, admin), *grpc_rows(description, client)]:
+            if permission in PERMISSIONS and not SIFTING.search(name):
+                count += 1
+                faults += [f"{name}: takes a grant on another name" for caller in wrong if not refuses(caller)]
+                faults += [f"{name}: refuses a grant on its name"] * bool(refuses(right) and not WIDE.search(name))
+    assert not faults, "\n".join(faults)
+    assert count > 100
