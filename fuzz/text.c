@@ -15,6 +15,7 @@
 #include "fuzz.h"
 #include "plan/plan.h"
 #include "settings/members.h"
+#include "settings/secret_file.h"
 #include "settings/settings.h"
 #include "settings/table.h"
 #include "world/part.h"
@@ -27,6 +28,14 @@ static nacre_str take_line(nacre_str *input)
     nacre_str line;
     nacre_str_cut(*input, NACRE_STR("\n"), &line, input);
     return line;
+}
+
+/* Its path is /dev/fd/N. */
+static int open_file_of(nacre_str content)
+{
+    int file = memfd_create("input", 0);
+    NACRE_ASSERT(file >= 0 && (content.size == 0 || write(file, content.data, content.size) == (ssize_t)content.size));
+    return file;
 }
 
 /* ---- `token`: a line with a token, and then claims, which are signed here ---- */
@@ -140,8 +149,7 @@ static void check_settings(nacre_str input)
     char **variables = split_words(&loaded.arena, take_line(&input), &variable_count);
 
     /* The last flag wins, so no other file is ever opened. */
-    int file = memfd_create("settings", 0);
-    NACRE_ASSERT(file >= 0 && (input.size == 0 || write(file, input.data, input.size) == (ssize_t)input.size));
+    int file = open_file_of(input);
     flags[flag_count] = (char *)nacre_arena_printf(&loaded.arena, "--config=/dev/fd/%d", file).data;
 
     nacre_error error = {0};
@@ -152,6 +160,25 @@ static void check_settings(nacre_str input)
     }
     close(file);
     settings_free(&loaded);
+}
+
+/* ---- `secret`: the file of the cluster secret ---- */
+
+static void check_secret(nacre_str input)
+{
+    nacre_arena arena = {0};
+    nacre_error error = {0};
+    nacre_cluster_secrets read = {0};
+    int file = open_file_of(input);
+    if (secret_file_read(&arena, nacre_arena_printf(&arena, "/dev/fd/%d", file).data, "", &read, &error) == NACRE_OK) {
+        NACRE_ASSERT(read.proved.size > 0 && read.proved.size + read.spare.size <= input.size);
+        NACRE_ASSERT(nacre_str_trim(read.proved).size == read.proved.size);
+        NACRE_ASSERT(nacre_str_trim(read.spare).size == read.spare.size);
+    } else {
+        NACRE_ASSERT(error.message[0] != '\0');
+    }
+    close(file);
+    nacre_arena_free(&arena);
 }
 
 /* ---- `cluster.conf` ---- */
@@ -254,6 +281,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } kinds[] = {
         {"token", check_token},          {"account", check_account}, {"settings", check_settings},
         {"cluster.conf", check_members}, {"rules", check_rules},     {"ranges", check_ranges},
+        {"secret", check_secret},
     };
     nacre_str rest = nacre_str_at(data, size);
     nacre_str kind = take_line(&rest);
