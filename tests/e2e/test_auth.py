@@ -3,6 +3,7 @@
 import base64
 import hmac
 import json
+import os
 import stat
 import time
 
@@ -210,3 +211,23 @@ def test_secrets_stay_out_of_the_log_and_files_are_private(new_server):
     for path in (server.data_dir, *server.data_dir.rglob("*")):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
         assert path.is_dir() or b"anns-password" not in path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("flags", "warning"),
+    [
+        (["--bind", "0.0.0.0"], "there is no authentication: "),
+        (["--bind", "0.0.0.0", "--auth-admin"], "there is no authentication for [SDKs' routes] [the console's routes]"),
+        (["--bind", "0.0.0.0", "--auth"], None),
+        ([], None),
+    ],
+)
+def test_a_server_that_is_open_beyond_loopback_says_so(new_server, flags, warning):
+    server = new_server()
+    server.prefix = ["unshare", "--map-root-user", "--net", "sh", "-ec", 'ip link set lo up; exec "$@"', "sh"]
+    server.env = {"PATH": os.environ["PATH"] + ":/usr/sbin"}
+    server.launch(["serve", "--data-dir", server.data_dir, *flags])
+    eventually(lambda: "ready" in server.log)
+    server.stop()
+    warnings = [line for line in server.log.splitlines() if "there is no authentication" in line]
+    assert [warning in line for line in warnings] == ([True] if warning else [])
