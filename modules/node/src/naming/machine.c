@@ -356,7 +356,7 @@ static nacre_status apply(void *context, const nacre_applied *applied)
 
 static void clear(void *context)
 {
-    nacre_store_release(context);
+    nacre_store_outdate(context);
 }
 
 static nacre_status load(void *context, nacre_record_key key, nacre_str value)
@@ -366,7 +366,7 @@ static nacre_status load(void *context, nacre_record_key key, nacre_str value)
 
 static void loaded(void *context)
 {
-    (void)context;
+    nacre_store_erase_outdated(context);
 }
 
 static uint64_t digest(const void *context)

@@ -119,19 +119,40 @@ static bool describes(nacre_naming *naming, const Nacre__Naming__Record *record,
     return nacre_store_service(naming, &name) == owner;
 }
 
+/* A service that ended and began again has a new number, and its old self must go first. */
+static void make_way(nacre_naming *naming, nacre_record_key key, const Nacre__Naming__ServiceName *wire_name)
+{
+    nacre_service_name name = nacre_service_name_from_wire(wire_name);
+    nacre_stored_service *namesake = nacre_store_service(naming, &name);
+    nacre_stored_service *numbered = nacre_map_get(&naming->store.by_number, nacre_map_key(&key.major));
+    if (namesake == numbered) {
+        return;
+    }
+    if (namesake != NULL && namesake->stored.outdated) {
+        nacre_store_erase(naming, &namesake->stored, NULL);
+    }
+    if (numbered != NULL && numbered->stored.outdated) {
+        nacre_store_erase(naming, &numbered->stored, NULL);
+    }
+}
+
 nacre_status nacre_store_adopt(nacre_naming *naming, nacre_record_key key, nacre_str value)
 {
     Nacre__Naming__Record *record = nacre_wire_unpack(&nacre__naming__record__descriptor, value);
     if (record == NULL) {
         return NACRE_CORRUPT;
     }
+    if (key.table == NACRE_TABLE_SERVICES && record->service != NULL) {
+        make_way(naming, key, record->service);
+    }
     nacre_stored_service *owner = nacre_map_get(&naming->store.by_number, nacre_map_key(&key.major));
+    bool owned = owner != NULL && !owner->stored.outdated;
     nacre_stored *stored = NULL;
     if (key.table == NACRE_TABLE_SERVICES && describes(naming, record, owner)) {
         stored = install_service(naming, owner, key, record);
-    } else if (key.table == NACRE_TABLE_INSTANCES && owner != NULL && record->instance != NULL) {
+    } else if (key.table == NACRE_TABLE_INSTANCES && owned && record->instance != NULL) {
         stored = install_instance(naming, owner, record);
-    } else if (key.table == NACRE_TABLE_OVERRIDES && owner != NULL && record->override != NULL) {
+    } else if (key.table == NACRE_TABLE_OVERRIDES && owned && record->override != NULL) {
         stored = install_override(owner, record);
     } else {
         nacre_wire_free(record);
@@ -203,5 +224,37 @@ void nacre_store_release(nacre_naming *naming)
 {
     NACRE_MAP_EACH (nacre_stored_service, owner, &naming->store.by_name) {
         erase_service(naming, owner, NULL);
+    }
+}
+
+void nacre_store_outdate(nacre_naming *naming)
+{
+    NACRE_MAP_EACH (nacre_stored_service, owner, &naming->store.by_name) {
+        owner->stored.outdated = true;
+        NACRE_MAP_EACH (nacre_stored_instance, instance, &owner->instances) {
+            instance->stored.outdated = true;
+        }
+        NACRE_MAP_EACH (nacre_stored_override, override, &owner->overrides) {
+            override->stored.outdated = true;
+        }
+    }
+}
+
+void nacre_store_erase_outdated(nacre_naming *naming)
+{
+    NACRE_MAP_EACH (nacre_stored_service, owner, &naming->store.by_name) {
+        NACRE_MAP_EACH (nacre_stored_instance, instance, &owner->instances) {
+            if (instance->stored.outdated) {
+                erase_instance(naming, owner, instance, NULL);
+            }
+        }
+        NACRE_MAP_EACH (nacre_stored_override, override, &owner->overrides) {
+            if (override->stored.outdated) {
+                erase_override(naming, owner, override, NULL);
+            }
+        }
+        if (owner->stored.outdated) {
+            erase_service(naming, owner, NULL);
+        }
     }
 }

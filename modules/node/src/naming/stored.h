@@ -21,6 +21,7 @@ typedef struct nacre_stored {
     Nacre__Naming__Record *record;
     uint64_t digest;
     uint64_t idle_since_ms; /* this member's own observation; NACRE_NEVER while it is in use */
+    bool outdated;          /* from before the checkpoint that is being loaded */
 } nacre_stored;
 
 typedef struct nacre_stored_service {
@@ -61,6 +62,10 @@ NACRE_MUST_CHECK nacre_status nacre_store_adopt(nacre_naming *naming, nacre_reco
 /* Removes a record, and those under it; also from the checkpoint, unless `changes` is NULL. */
 void nacre_store_erase(nacre_naming *naming, nacre_stored *stored, nacre_changes *changes);
 void nacre_store_release(nacre_naming *naming);
+
+/* Call these around the loading of a checkpoint. An instance that is in both states keeps its probes' schedule. */
+void nacre_store_outdate(nacre_naming *naming);
+void nacre_store_erase_outdated(nacre_naming *naming);
 
 /* machine.c */
 
