@@ -280,7 +280,7 @@ void nacre_reads_free(nacre_reads *reads);
 /* ---- scans.c ---- */
 
 typedef struct nacre_scans {
-    nacre_list waiting;
+    nacre_list refused; /* and not yet told so */
     size_t running;
 } nacre_scans;
 

@@ -4,7 +4,7 @@
 
 typedef struct scanning {
     nacre_errand errand;
-    nacre_link link; /* until it is submitted */
+    nacre_link link; /* if it is refused */
     nacre_scan scan;
     uint64_t token;
     nacre_records unsaved;
@@ -99,37 +99,38 @@ static void release(nacre_errand *errand)
 
 void nacre_cluster_scan(nacre_cluster *cluster, const nacre_scan *scan, uint64_t token)
 {
+    static const nacre_errand_kind kind = {merge, merged, release};
     scanning *job = NACRE_NEW(scanning);
     job->scan = *scan;
     job->token = token;
-    nacre_list_append(&cluster->scans.waiting, &job->link);
-    member_wake(cluster);
+    /* While a snapshot replaces the store, the changes in memory belong to another state than the one on disk. */
+    bool available = member_running(cluster) && !cluster->installing;
+    if (!available || cluster->scans.running >= cluster->options.limits.scans_max) {
+        job->errand.error.status = available ? NACRE_BUSY : NACRE_UNAVAILABLE;
+        nacre_list_append(&cluster->scans.refused, &job->link);
+        member_wake(cluster);
+        return;
+    }
+    job->unsaved =
+        nacre_changes_between(&cluster->checkpoints.sealed, &cluster->checkpoints.gathering, scan->first, scan->last);
+    cluster->scans.running++;
+    nacre_errand_submit(cluster, &job->errand, &kind);
 }
 
 void nacre_scans_step(nacre_cluster *cluster)
 {
-    static const nacre_errand_kind kind = {merge, merged, release};
-    nacre_list waiting = cluster->scans.waiting;
-    cluster->scans.waiting = (nacre_list){0};
-    for (nacre_link *link; (link = nacre_list_pop(&waiting)) != NULL;) {
+    nacre_list refused = cluster->scans.refused;
+    cluster->scans.refused = (nacre_list){0};
+    for (nacre_link *link; (link = nacre_list_pop(&refused)) != NULL;) {
         scanning *job = NACRE_OWNER(link, scanning, link);
-        /* While a snapshot replaces the store, the changes in memory belong to another state than the one on disk. */
-        bool available = member_running(cluster) && !cluster->installing;
-        if (!available || cluster->scans.running >= cluster->options.limits.scans_max) {
-            deliver(cluster, job, available ? NACRE_BUSY : NACRE_UNAVAILABLE);
-            free(job);
-            continue;
-        }
-        job->unsaved = nacre_changes_between(&cluster->checkpoints.sealed, &cluster->checkpoints.gathering,
-                                             job->scan.first, job->scan.last);
-        cluster->scans.running++;
-        nacre_errand_submit(cluster, &job->errand, &kind);
+        deliver(cluster, job, job->errand.error.status);
+        free(job);
     }
 }
 
 void nacre_scans_free(nacre_scans *scans)
 {
-    for (nacre_link *link; (link = nacre_list_pop(&scans->waiting)) != NULL;) {
+    for (nacre_link *link; (link = nacre_list_pop(&scans->refused)) != NULL;) {
         free(NACRE_OWNER(link, scanning, link));
     }
 }

@@ -98,7 +98,8 @@ TEST(old_history_goes_but_for_the_last_ten)
     rig_close(r);
 }
 
-TEST(a_page_of_history_is_whole_though_a_publish_trims_it_meanwhile)
+/* Asks while ten publishes, which trim all earlier history, are synced and not yet applied. */
+static void expect_despite_trimming(rig_call *call, const char *expected)
 {
     nacre_node_options options = nacre_node_defaults();
     options.config.history_versions_max = 10;
@@ -108,19 +109,29 @@ TEST(a_page_of_history_is_whole_though_a_publish_trims_it_meanwhile)
     }
     rig_wait(r, 5000);
 
-    /* The publish is synced, and the next turn both applies it and begins the scan. */
-    rig_call late = config_call(&nacre_op_config_publish, "a");
-    late.request.config.value.content = NACRE_STR("y");
-    rig_submit(r, 0, &late);
+    rig_call late[10];
+    for (size_t i = 0; i < NACRE_COUNT(late); i++) {
+        late[i] = config_call(&nacre_op_config_publish, "a");
+        late[i].request.config.value.content = NACRE_STR("y");
+        rig_submit(r, 0, &late[i]);
+    }
     nacre_loop_finish(r->fake.env.loop);
     nacre_job *sync = NACRE_OWNER(nacre_list_pop(&r->fake.jobs[NACRE_LANE_LOG]), nacre_job, link);
     sync->work(sync);
     sync->done(sync);
-    assert_false(late.answered);
-    rig_call list = history_page(1, 1);
-    expect_reply(r, 0, &list, "U:/10");
-    assert_true(late.answered);
+    assert_false(late[0].answered);
+    expect_reply(r, 0, call, expected);
+    assert_true(late[9].answered);
     rig_close(r);
+}
+
+TEST(history_is_read_as_it_was_when_asked_for)
+{
+    rig_call list = history_page(1, 1);
+    expect_despite_trimming(&list, "U:/10");
+    rig_call latest = config_call(&nacre_op_config_history_latest, "a");
+    latest.request.config.id = 1;
+    expect_despite_trimming(&latest, "U:x");
 }
 
 /* Fills the configs' share of the store, or else the disk. */
@@ -200,7 +211,7 @@ int main(void)
         cmocka_unit_test(a_checkpoint_and_the_log_after_it_give_back_the_same_state),
         cmocka_unit_test(history_is_paged_across_the_checkpoint_and_what_came_after),
         cmocka_unit_test(old_history_goes_but_for_the_last_ten),
-        cmocka_unit_test(a_page_of_history_is_whole_though_a_publish_trims_it_meanwhile),
+        cmocka_unit_test(history_is_read_as_it_was_when_asked_for),
         cmocka_unit_test(history_is_trimmed_when_the_store_or_the_disk_is_full),
         cmocka_unit_test(members_with_different_settings_apply_the_proposers),
         cmocka_unit_test(a_long_search_takes_several_turns_and_survives_writes),

@@ -151,7 +151,7 @@ void nacre_cluster_propose_removal(nacre_cluster *cluster, uint8_t machine, nacr
 /* Says whether the machines may be read now. */
 NACRE_MUST_CHECK nacre_freshness nacre_cluster_read(nacre_cluster *cluster, uint64_t token);
 
-/* Reads records from the checkpoint, merged with the changes applied so far. `scanned` follows. */
+/* Reads records from the checkpoint, merged with the changes applied before this call. `scanned` follows. */
 void nacre_cluster_scan(nacre_cluster *cluster, const nacre_scan *scan, uint64_t token);
 
 /* Sends to a peer, outside Raft and with no promise; false if there is no link or its queue is full. Channels are 1

@@ -86,8 +86,7 @@ static void run_list(nacre_node *node, nacre_request *request)
     }
     scan(node, request, NACRE_CONFIG_CHANGES, lineage.config_id,
          (nacre_scan){
-             /* The scan may see later entries applied. Without their changes, it would show only what they trim. */
-             .last.minor = UINT64_MAX,
+             .last.minor = lineage.newest_change_id,
              .descending = true,
              .skip = (size_t)NACRE_MIN(nacre_config_page_start(request->config.page), UINT32_MAX),
              .count_max = (size_t)request->config.page.size,
