@@ -12,7 +12,6 @@ typedef struct saving {
     nacre_raft_checkpoint at;
     nacre_records changes;
     nacre_records erasures; /* to save ahead of the rest */
-    nacre_changes saved;    /* only to be freed */
 } saving;
 
 static void unseal(nacre_checkpoints *checkpoints)
@@ -51,26 +50,29 @@ static void release(nacre_errand *errand)
     nacre_bytes_unref(job->at.members);
     nacre_records_free(&job->changes);
     nacre_records_free(&job->erasures);
-    nacre_changes_free(&job->saved);
 }
 
-static nacre_status sweep(nacre_errand *errand, nacre_shelf *shelf)
+/* What a checkpoint has saved: tens of thousands of records. */
+typedef struct spent {
+    nacre_records records;
+    nacre_changes changes;
+} spent;
+
+static void free_spent(void *garbage)
 {
-    (void)shelf;
-    release(errand);
-    return NACRE_OK;
+    spent *saved = garbage;
+    nacre_records_free(&saved->records);
+    nacre_changes_free(&saved->changes);
+    free(saved);
 }
 
-/* Freeing tens of thousands of records would make a long turn. */
-static void sweep_later(nacre_cluster *cluster, saving *committed)
+static void sweep(nacre_cluster *cluster, saving *committed)
 {
-    static const nacre_errand_kind kind = {.work = sweep, .release = release};
-    saving *job = NACRE_NEW(saving);
-    job->changes = committed->changes;
-    job->saved = cluster->checkpoints.sealed;
+    spent *saved = NACRE_NEW(spent);
+    *saved = (spent){committed->changes, cluster->checkpoints.sealed};
     committed->changes = (nacre_records){0};
     cluster->checkpoints.sealed = (nacre_changes){0};
-    nacre_errand_submit(cluster, &job->errand, &kind);
+    nacre_errand_sweep(cluster, saved, free_spent);
 }
 
 static void committed(nacre_errand *errand, nacre_cluster *cluster)
@@ -97,7 +99,7 @@ static void committed(nacre_errand *errand, nacre_cluster *cluster)
     }
     checkpoints->saved_index = checkpoints->sealed_at.index;
     checkpoints->due_ms = 0;
-    sweep_later(cluster, (saving *)errand);
+    sweep(cluster, (saving *)errand);
     unseal(checkpoints);
     nacre_raft_checkpointed(cluster->raft, checkpoints->saved_index);
     nacre_wal_compact(cluster->wal, checkpoints->saved_index);

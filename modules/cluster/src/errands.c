@@ -40,3 +40,34 @@ void nacre_errand_submit(nacre_cluster *cluster, nacre_errand *errand, const nac
     cluster->errand_count++;
     cluster->host.env->submit(cluster->host.env->context, NACRE_LANE_STORE, &errand->job);
 }
+
+typedef struct sweeping {
+    nacre_errand errand;
+    void *garbage; /* NULL once it is freed */
+    void (*free_garbage)(void *garbage);
+} sweeping;
+
+static void release_garbage(nacre_errand *errand)
+{
+    sweeping *job = (sweeping *)errand;
+    if (job->garbage != NULL) {
+        job->free_garbage(job->garbage);
+        job->garbage = NULL;
+    }
+}
+
+static nacre_status sweep(nacre_errand *errand, nacre_shelf *shelf)
+{
+    (void)shelf;
+    release_garbage(errand);
+    return NACRE_OK;
+}
+
+void nacre_errand_sweep(nacre_cluster *cluster, void *garbage, void (*free_garbage)(void *garbage))
+{
+    static const nacre_errand_kind kind = {.work = sweep, .release = release_garbage};
+    sweeping *job = NACRE_NEW(sweeping);
+    job->garbage = garbage;
+    job->free_garbage = free_garbage;
+    nacre_errand_submit(cluster, &job->errand, &kind);
+}

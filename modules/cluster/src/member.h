@@ -49,6 +49,9 @@ struct nacre_errand {
 
 void nacre_errand_submit(nacre_cluster *cluster, nacre_errand *errand, const nacre_errand_kind *kind);
 
+/* Frees on the store lane what would make a long turn. */
+void nacre_errand_sweep(nacre_cluster *cluster, void *garbage, void (*free_garbage)(void *garbage));
+
 /* ---- identity.c: who this data directory is. The fields are those of member.proto ---- */
 
 typedef struct nacre_identity {

@@ -89,24 +89,9 @@ static nacre_status work(nacre_errand *errand, nacre_shelf *shelf)
     return NACRE_OK;
 }
 
-static void release(nacre_errand *errand);
-
-static nacre_status sweep(nacre_errand *errand, nacre_shelf *shelf)
+static void free_gathered(void *gathered)
 {
-    (void)shelf;
-    nacre_gathered_free(((chore *)errand)->resident);
-    ((chore *)errand)->resident = NULL;
-    return NACRE_OK;
-}
-
-/* Freeing the old state takes as long as building the new one. */
-static void sweep_later(nacre_cluster *cluster, chore *installed)
-{
-    static const nacre_errand_kind kind = {.work = sweep, .release = release};
-    chore *job = NACRE_NEW(chore);
-    job->resident = installed->resident;
-    installed->resident = NULL;
-    nacre_errand_submit(cluster, &job->errand, &kind);
+    nacre_gathered_free(gathered);
 }
 
 static nacre_status adopt(nacre_cluster *cluster, chore *job, nacre_error *error)
@@ -121,7 +106,9 @@ static nacre_status adopt(nacre_cluster *cluster, chore *job, nacre_error *error
     if (status != NACRE_OK) {
         return status;
     }
-    sweep_later(cluster, job);
+    /* It holds the old state now, and freeing that takes as long as building the new one. */
+    nacre_errand_sweep(cluster, job->resident, free_gathered);
+    job->resident = NULL;
     cluster->lifecycle.damaged = false;
     cluster->figures.snapshots_installed++;
     cluster->applied_index = at->index;
