@@ -72,7 +72,8 @@ static void stir(sim_listener *listener)
 /* A leap of the clock times a push out, however soon it was acknowledged, and the next one waits for its retry. */
 static bool may_be_retrying(const sim_member *member)
 {
-    return member->leapt_ms != 0 && member->world->now_ms < member->leapt_ms + PUSH_RETRY_MS;
+    uint64_t now_ms = member->world->now_ms;
+    return sim_member_leaps_ms(member, now_ms - NACRE_MIN(now_ms, PUSH_RETRY_MS - 1)) > 0;
 }
 
 static bool is_waiting(const sim_listener *listener)

@@ -76,12 +76,13 @@ void sim_rule_continuity(const sim_member *member, const sim_instance *instance,
 /* A lease starts when its owner takes it, which a slow answer or a leap of that clock can put a whole timeout back. */
 static bool may_have_lapsed(const sim_registry *registry, const sim_instance *instance)
 {
+    uint64_t leaps_ms = 0;
     SIM_EACH_MEMBER (member, registry->world, sim_world_members(registry->world)) {
-        if (member->leapt_ms >= instance->renewed_ms) {
-            return true;
-        }
+        leaps_ms = NACRE_MAX(leaps_ms, sim_member_leaps_ms(member, instance->renewed_ms));
     }
-    return !is_beating(registry, instance);
+    return instance->renewed_ms == NACRE_NEVER ||
+           has_been(instance->renewed_ms, surely(settings_of(registry)->unhealthy_after_ms),
+                    registry->world->now_ms + leaps_ms);
 }
 
 /* Under any fault, a member shows what it has just acknowledged, and what its own sockets hold. */

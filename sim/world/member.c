@@ -37,11 +37,22 @@ void sim_member_set_clock(sim_member *member, uint64_t rate_percent, uint64_t le
     member->clock.base_ms = sim_member_time(member).monotonic_ms + leap_ms;
     member->clock.origin_ms = member->world->now_ms;
     member->clock.rate_percent = rate_percent;
-    member->upsets += leap_ms > 0;
-    member->leapt_ms = leap_ms > 0 ? member->world->now_ms : member->leapt_ms;
+    if (leap_ms > 0) {
+        member->upsets++;
+        NACRE_APPEND(&member->leaps, (sim_leap){member->world->now_ms, leap_ms});
+    }
     if (member->node != NULL) {
         set_alarm(member, member->deadline_ms);
     }
+}
+
+uint64_t sim_member_leaps_ms(const sim_member *member, uint64_t since_ms)
+{
+    uint64_t sum_ms = 0;
+    for (size_t i = member->leaps.count; i > 0 && member->leaps.items[i - 1].at_ms >= since_ms; i--) {
+        sum_ms += member->leaps.items[i - 1].by_ms;
+    }
+    return sum_ms;
 }
 
 static void wake(sim_member *member)
@@ -363,4 +374,5 @@ void sim_member_close(sim_member *member)
     sim_member_kill(member, SIM_CRASH);
     sim_disk_free(member->disk);
     sim_disk_free(member->backup);
+    free(member->leaps.items);
 }

@@ -49,6 +49,11 @@ typedef struct sim_clock {
     uint64_t odometer_offset_ms;
 } sim_clock;
 
+typedef struct sim_leap {
+    uint64_t at_ms; /* of the world */
+    uint64_t by_ms;
+} sim_leap;
+
 /* What world/watch.c has seen of the member. */
 typedef struct sim_watch {
     nacre_cluster_observer observer;
@@ -95,9 +100,9 @@ struct sim_member {
     bool stopping;
     bool stopped;
     unsigned listed[SIM_MEMBERS_MAX]; /* the `moves` of each member that it was told of at its start, or 0 */
-    uint64_t upsets;   /* counts starts, ends, pauses and leaps of the clock: whatever excuses a late answer */
-    uint64_t leapt_ms; /* when its clock last leapt, or 0 */
-    sim_input signal;  /* to stop */
+    uint64_t upsets; /* counts starts, ends, pauses and leaps of the clock: whatever excuses a late answer */
+    NACRE_ARRAY(sim_leap) leaps;
+    sim_input signal; /* to stop */
     nacre_list inbox;
     nacre_list dependants;
     sim_lane lanes[NACRE_LANE_COUNT];
@@ -144,6 +149,9 @@ static inline uint64_t sim_member_odometer_ms(const sim_member *member)
 
 /* From now on the clock runs at this rate, after a leap forward. */
 void sim_member_set_clock(sim_member *member, uint64_t rate_percent, uint64_t leap_ms);
+
+/* The sum of its clock's leaps from that time of the world on. */
+uint64_t sim_member_leaps_ms(const sim_member *member, uint64_t since_ms);
 
 /* world/lanes.c */
 void sim_lanes_open(sim_member *member);
