@@ -64,8 +64,9 @@ static nacre_status file_read(nacre_file *file, uint64_t offset, void *data, siz
     return NACRE_OK;
 }
 
-/* Whole blocks are the log's, which is synced at once and read only at a start, so the kernel's cache would only add
- * work. Whatever stops this, a file system without direct writes too, leaves the rest to a plain write. */
+/* The log writes whole blocks, syncs them at once and reads them only at a start, so the kernel's cache would only add
+ * work. Another file's write takes this way by chance, and loses nothing by it. Whatever stops this, a file system
+ * without direct writes too, leaves the rest to a plain write. */
 static size_t write_past_cache(const nacre_file *file, uint64_t offset, nacre_str data)
 {
     if ((offset | data.size) % BLOCK_BYTES != 0 || fcntl(file->descriptor, F_SETFL, O_DIRECT) != 0) {
