@@ -27,6 +27,7 @@ void nacre_api_clear_scratch(nacre_api *api)
 {
     api->scratch.size = 0;
     if (api->scratch.capacity > SCRATCH_KEPT_BYTES_MAX) {
+        nacre_quotes_free(&api->quotes);
         nacre_buf_free(&api->scratch);
     }
 }

@@ -5,6 +5,7 @@
 #include <nacre/map.h>
 #include <nacre/memory.h>
 
+#include "config/quotes.h"
 #include "route.h"
 #include "rpc.h"
 
@@ -41,6 +42,7 @@ struct nacre_api {
     nacre_map paths; /* of nacre_path_routes */
     nacre_map rpcs;
     struct nacre_meters *meters;
+    nacre_quotes quotes;
     nacre_buf scratch; /* the reply or push being written */
 };
 

@@ -85,7 +85,7 @@ void nacre_write_group_key(const char *name, const nacre_config_key *key, nacre_
 
 void nacre_write_served(nacre_call *call, const nacre_config *config, nacre_buf *out)
 {
-    nacre_json_str(out, "content", config->content);
+    nacre_quotes_write(&call->api->quotes, out, "content", config->shared);
     nacre_json_str(out, "md5", config->md5);
     nacre_json_str(out, "contentType", config->type);
     nacre_json_str(out, "encryptedDataKey", config->data_key);
