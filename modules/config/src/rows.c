@@ -90,7 +90,7 @@ void nacre_rows_drop(nacre_rows *rows, nacre_row *row)
     row->item = NULL;
     rows->count--;
     rows->first = skip_holes(rows, rows->first);
-    if (rows->used > 2 * rows->count) {
+    if (rows->used - rows->count > rows->count / 4) {
         close_holes(rows);
     }
 }

@@ -1,5 +1,5 @@
 /* An array of rows in the order of their ids. Since ids only grow, adding is appending. A row that is dropped leaves a
- * hole, and the holes are closed once they outnumber the rows. */
+ * hole, and the holes are closed once there is one for every four rows. */
 #ifndef NACRE_CONFIG_ROWS_H
 #define NACRE_CONFIG_ROWS_H
 
