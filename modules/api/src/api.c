@@ -27,7 +27,6 @@ void nacre_api_clear_scratch(nacre_api *api)
 {
     api->scratch.size = 0;
     if (api->scratch.capacity > SCRATCH_KEPT_BYTES_MAX) {
-        nacre_quotes_free(&api->quotes);
         nacre_buf_free(&api->scratch);
     }
 }
@@ -161,6 +160,7 @@ void nacre_api_free(nacre_api *api)
     nacre_routes_free(api);
     nacre_meters_free(api);
     nacre_map_free(&api->rpcs);
+    nacre_quotes_free(&api->quotes);
     nacre_buf_free(&api->scratch);
     nacre_str_free(api->context_path);
     nacre_str_free(api->allowed_origins);

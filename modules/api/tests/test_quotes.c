@@ -1,6 +1,5 @@
-#include "config/quotes.h"
-#include "json.h"
-#include "testing.h"
+#include "core.h"
+#include "front.h"
 
 static nacre_bytes *content_of(size_t size, char letter)
 {
@@ -58,11 +57,39 @@ TEST(when_full_it_takes_no_more_until_it_starts_again)
     nacre_quotes_free(&quotes);
 }
 
+static void publish_and_fetch(front *f, const char *data_id, size_t size, char letter)
+{
+    nacre_buf form = {0};
+    nacre_buf_printf(&form, "group=G&dataId=%s&content=", data_id);
+    size_t start = form.size;
+    for (size_t i = 0; i < size; i++) {
+        nacre_buf_add_char(&form, letter);
+    }
+    nacre_buf_add_char(&form, '\0');
+    assert_contains(front_ask(f, "POST /nacos/v1/cs/configs", "", form.data), "\r\n\r\ntrue");
+    char line[96];
+    (void)snprintf(line, sizeof line, "GET /nacos/v3/client/cs/config?groupName=G&dataId=%s", data_id);
+    assert_contains(front_ask(f, line, "", NULL), form.data + start);
+    assert_contains(front_ask(f, line, "", NULL), form.data + start);
+    nacre_buf_free(&form);
+}
+
+TEST(an_api_serves_each_new_version_and_keeps_its_quotes_past_a_large_reply)
+{
+    front *f = front_open(NULL);
+    publish_and_fetch(f, "small", 1000, 'a');
+    publish_and_fetch(f, "small", 1000, 'b');
+    publish_and_fetch(f, "large", 300000, 'c');
+    assert_int_equal(f->api->quotes.by_content.count, 3);
+    front_close(f);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_version_is_kept_once_and_never_stands_in_for_another),
         cmocka_unit_test(when_full_it_takes_no_more_until_it_starts_again),
+        cmocka_unit_test(an_api_serves_each_new_version_and_keeps_its_quotes_past_a_large_reply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

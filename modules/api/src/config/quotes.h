@@ -1,4 +1,4 @@
-/* Contents as JSON strings, kept so that each version is escaped once however many clients fetch it. */
+/* Contents as JSON strings, kept so that a config that many clients fetch is not escaped for each. */
 #ifndef NACRE_API_CONFIG_QUOTES_H
 #define NACRE_API_CONFIG_QUOTES_H
 
