@@ -73,16 +73,21 @@ void sim_rule_continuity(const sim_member *member, const sim_instance *instance,
     }
 }
 
-/* A lease starts when its owner takes it, which a slow answer or a leap of that clock can put a whole timeout back. */
+/* A lease starts when its owner takes it. By that member's clock, which may be fast or leap, a slow answer can come a
+ * whole timeout later. */
 static bool may_have_lapsed(const sim_registry *registry, const sim_instance *instance)
 {
-    uint64_t leaps_ms = 0;
-    SIM_EACH_MEMBER (member, registry->world, sim_world_members(registry->world)) {
-        leaps_ms = NACRE_MAX(leaps_ms, sim_member_leaps_ms(member, instance->renewed_ms));
+    if (!is_beating(registry, instance)) {
+        return true;
     }
-    return instance->renewed_ms == NACRE_NEVER ||
-           has_been(instance->renewed_ms, surely(settings_of(registry)->unhealthy_after_ms),
-                    registry->world->now_ms + leaps_ms);
+    SIM_EACH_MEMBER (member, registry->world, sim_world_members(registry->world)) {
+        uint64_t ticked_ms = (registry->world->now_ms - instance->renewed_ms) * member->clock.rate_percent_max / 100;
+        if (ticked_ms + sim_member_leaps_ms(member, instance->renewed_ms) >=
+            surely(settings_of(registry)->unhealthy_after_ms)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Under any fault, a member shows what it has just acknowledged, and what its own sockets hold. */

@@ -37,6 +37,7 @@ void sim_member_set_clock(sim_member *member, uint64_t rate_percent, uint64_t le
     member->clock.base_ms = sim_member_time(member).monotonic_ms + leap_ms;
     member->clock.origin_ms = member->world->now_ms;
     member->clock.rate_percent = rate_percent;
+    member->clock.rate_percent_max = NACRE_MAX(member->clock.rate_percent_max, rate_percent);
     if (leap_ms > 0) {
         member->upsets++;
         NACRE_APPEND(&member->leaps, (sim_leap){member->world->now_ms, leap_ms});
@@ -353,7 +354,7 @@ void sim_member_open(sim_member *member, sim_world *world, unsigned number)
         .number = number,
         .bit = 1U << (number - 1),
         .random = sim_world_stream(world, NACRE_STR("member"), number),
-        .clock = {.rate_percent = 100, .wall_offset_ms = WALL_AT_FIRST_MS},
+        .clock = {.rate_percent = 100, .rate_percent_max = 100, .wall_offset_ms = WALL_AT_FIRST_MS},
         .restart_ms = NACRE_NEVER,
         .env = {.context = member, .log = on_log, .submit = sim_lanes_submit, .entropy = on_entropy},
         .net = sim_net_interface(member),

@@ -45,6 +45,7 @@ typedef struct sim_clock {
     uint64_t origin_ms;
     uint64_t base_ms;
     uint64_t rate_percent;
+    uint64_t rate_percent_max; /* so far */
     uint64_t wall_offset_ms;
     uint64_t odometer_offset_ms;
 } sim_clock;
