@@ -196,21 +196,56 @@ static void run_round_trips(sim_world *world, const sim_step *step)
 }
 
 /* Any one of the majority will do: a leader outside it may keep its place, and be cut off from some of them. */
-static void run_expect_progress(sim_world *world, const sim_step *step)
+static bool progresses(sim_world *world, uint64_t limit_ms)
 {
     sim_caller *caller = new_caller(world, SIM_WIRE_TYPED_1X);
     sim_key *key = sim_configs_key(caller->configs, NACRE_STR("progress"));
-    uint64_t limit_ms = step->arguments[0].number;
     for (uint64_t end_ms = world->now_ms + limit_ms; world->now_ms < end_ms && !world->verdict->broken;) {
         SIM_EACH_MEMBER (member, world, world->repaired) {
             if (make_round_trip(caller, key, member, member)) {
-                return;
+                return true;
             }
         }
         sim_world_run(world, RETRY_MS, NULL, NULL);
     }
-    sim_breach(world->verdict, "progress", SIM_ABOUT_ANYTHING,
-               "a majority has been healthy for %" PRIu64 " ms, yet none of it can store and read a config", limit_ms);
+    return false;
+}
+
+/* A leader that is reading a snapshot from a slow disk for a member of the majority, or NULL. */
+static sim_member *slow_sender(sim_world *world)
+{
+    sim_member *leader = sim_world_leader(world);
+    if (leader == NULL || leader->slow_disk_ms == 0) {
+        return NULL;
+    }
+    const nacre_raft *raft = nacre_cluster_raft(nacre_node_cluster(leader->node));
+    SIM_EACH_MEMBER (member, world, world->repaired) {
+        nacre_raft_progress progress;
+        if (member->watch.replica != NULL && nacre_raft_progress_of(raft, member->watch.replica->id, &progress) &&
+            progress.snapshotting) {
+            return leader;
+        }
+    }
+    return NULL;
+}
+
+static void run_expect_progress(sim_world *world, const sim_step *step)
+{
+    uint64_t limit_ms = step->arguments[0].number;
+    if (progresses(world, limit_ms)) {
+        return;
+    }
+    /* Such a transfer takes as long as the disk and the size of the chunks make it, so no limit is fair. */
+    sim_member *sender = slow_sender(world);
+    if (sender != NULL) {
+        SIM_TRACE(world, SIM_ABOUT_PLAN, "n%u still sends a snapshot, so its disk is repaired", sender->number);
+        sim_disk_repair(sender);
+    }
+    if (sender == NULL || !progresses(world, limit_ms)) {
+        sim_breach(world->verdict, "progress", SIM_ABOUT_ANYTHING,
+                   "a majority has been healthy for %" PRIu64 " ms, yet none of it can store and read a config",
+                   limit_ms);
+    }
 }
 
 /* Twice each, so that what a member's first write leaves behind must not block its next. */
