@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What authentication, a follower and TLS add to a read, and the rates of one core."""
+"""What authentication, a follower and TLS add to a read, the rates of one core, and what idle SDKs cost."""
 
 import os
 import re
@@ -79,6 +79,14 @@ def one_core(name: str, depth: int) -> list[str]:
     return [f"`{name}`", str(depth), number(median_of(rounds, "ops_per_s")), number(NACOS_RATES[name])]
 
 
+def idle_sdks() -> str:
+    with new_cluster() as cluster:
+        cluster.start()
+        rounds = [measure(cluster, "health-checks", "--seconds", 10) for _ in range(ROUNDS)]
+    share = median_of(rounds, "server_cpu_pct")
+    return f"10,000 idle SDKs: {number(median_of(rounds))} µs for each health check, {share:.1f}% of a core"
+
+
 def reads(failures: Failures) -> Iterator[list[str]]:
     for name in ("config-get", "config-get-http", "query", "query-http"):
         with failures.noted(f"{name} with --auth"):
@@ -100,6 +108,8 @@ def main() -> None:
     failures = Failures()
     print_table(["Read", "Without", "With", "Ratio"], reads(failures))
     print_table(["On one core", "In flight on each connection", "Each second", "Nacos on 24 cores"], rates(failures))
+    with failures.noted("idle SDKs"):
+        print(f"\n{idle_sdks()}")
     failures.exit()
 
 

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 
@@ -98,6 +99,15 @@ def row(results: Results, floors: dict[str, float], goal: Goal) -> list[str]:
     ]
 
 
+def publish_rows(results: Results) -> Iterator[list[str]]:
+    """Figures that have no target."""
+    figures = [("Writes", "ops_per_s", "a second"), ("99th percentile", "p99_ms", "ms"), ("Memory", "rss_mb", "MB")]
+    for what, figure, unit in figures:
+        for nodes, where in ((1, "one member"), (3, "three members")):
+            goal = Goal("config-publish", what, figure, unit, "etcd", 0, nodes)
+            yield [f"{what}, {where}", *(shown(each, unit) for each in pair(results, goal))]
+
+
 def draw(results: Results) -> str:
     """A bar for each goal: the peer's figure is its whole width."""
     left, width, pitch, top = 270, 400, 26, 52
@@ -137,6 +147,7 @@ def main() -> None:
     print(f"\nThe floor: {shown(floors.get('echo-http'), 'µs')} for HTTP, {shown(floors.get('echo'), 'µs')} for gRPC")
     if crowded := results.get((1, "connections", "nacre")):
         print(f"Idle with 10,000 connections: {crowded['idle_cpu_pct']:.2f}% of a core")
+    print_table(["`config-publish`", "Nacre", "etcd"], publish_rows(results))
     (ROOT / "build/performance.svg").write_text(draw(results))
     failures.exit()
 

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 
+from harness import Server
 from harness.load import CPU, ROUNDS, Failures, Figures, measure, median_of, new_cluster, number, print_table
 
 # A workload, what it then holds, and its --scale for that.
@@ -20,6 +21,7 @@ CASES = [
     ("large-service-query", "10,000 instances in the reply", 1),
     ("large-listener", "10,000 listens on one connection", 1),
 ]
+RESTARTS = "{restart_s:.2f} s, then {cached_restart_s:.2f} s, with {disk_gb:.1f} GB on disk"
 FLAGS = {
     # A service's first query encodes its list, and the tool decodes that reply whole. The warm-up gets past them all.
     "query": ["--warmup", "14"],
@@ -28,15 +30,22 @@ FLAGS = {
 }
 
 
+def time_start(server: Server) -> float:
+    began = time.perf_counter()
+    server.start()
+    return time.perf_counter() - began
+
+
 def run(workload: str, scale: float) -> Figures:
     flags = ["--scale", scale, "--seconds", 3, "--warmup", 1, *FLAGS.get(workload, [])]
     with new_cluster() as cluster:
         figures = measure(cluster.start(), workload, *flags)
         if workload.startswith("config-"):
             cluster[0].stop()
-            began = time.perf_counter()
-            cluster[0].start()
-            figures["restart_s"] = time.perf_counter() - began
+            figures["restart_s"] = time_start(cluster[0])
+            cluster[0].stop()
+            figures["cached_restart_s"] = time_start(cluster[0])
+            figures["disk_gb"] = sum(file.stat().st_blocks * 512 for file in cluster[0].data_dir.iterdir()) / 1e9
         cluster[0].kill()
     return figures
 
@@ -57,13 +66,14 @@ def rows(failures: Failures) -> Iterator[list[str]]:
                 f"{number(usual[CPU])} µs, {number(usual['rss_mb'])} MB",
                 f"{number(large[CPU])} µs, {number(large['rss_mb'])} MB",
                 f"{large[CPU] / usual[CPU]:.2f}",
-                f"{large['restart_s']:.2f} s" if "restart_s" in large else "",
+                f"{large['rss_mb'] / usual['rss_mb']:.1f}",
+                RESTARTS.format_map(large) if "restart_s" in large else "",
             ]
 
 
 def main() -> None:
     failures = Failures()
-    head = ["Workload and size", "At a tenth", "At that size", "CPU ratio", "Ready after a restart"]
+    head = ["Workload and size", "At a tenth", "At that size", "CPU ratio", "Memory ratio", "Ready after a restart"]
     print_table(head, rows(failures))
     failures.exit()
 

@@ -122,3 +122,24 @@ func steady(b *bench) {
 	t.stop()
 	b.recordLatencies(t.latencies)
 }
+
+// healthChecks holds connections that do what an SDK does when its application asks nothing.
+func healthChecks(b *bench) {
+	const period = 5 * time.Second
+	all := b.sessions(b.scaled(10_000), "naming")
+	lanes := make([]step, len(all))
+	for i, s := range all {
+		check, offset := calling(s, healthCheck), period*time.Duration(i)/time.Duration(len(all))
+		lanes[i] = func(done func(error)) {
+			after(offset, func() { check(done) })
+			offset = period
+		}
+	}
+	t := b.startTraffic(lanes, 0)
+	sleep(period)
+	m := b.startMeter()
+	t.recording = true
+	sleep(b.duration)
+	b.figures["ops_per_s"] = m.stop(len(t.latencies))
+	t.stop()
+}
