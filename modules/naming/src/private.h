@@ -99,5 +99,6 @@ void nacre_selector_demands(nacre_buf *demands, nacre_str selector, nacre_str la
 
 /* view.c */
 void nacre_service_drop_views(nacre_service *service);
+void nacre_service_age_views(nacre_service *service);
 
 #endif

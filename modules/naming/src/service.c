@@ -78,7 +78,7 @@ static bool is_in_use(const nacre_service *service)
 size_t nacre_registry_sweep(nacre_registry *registry, uint64_t now_ms, uint64_t empty_ms)
 {
     NACRE_MAP_EACH (nacre_service, service, &registry->services) {
-        nacre_service_drop_views(service);
+        nacre_service_age_views(service);
         if (service->ephemeral_count == 0) {
             service->empty_since_ms = NACRE_MIN(service->empty_since_ms, now_ms);
             nacre_service_imply(service, service->implied && now_ms - service->empty_since_ms < empty_ms);

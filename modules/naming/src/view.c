@@ -6,12 +6,16 @@
 /* Per service. Subscribers rarely use more than a few cluster filters. */
 #define CACHED_VIEWS_MAX 16
 
+/* A view outlives this many sweeps without being used, which covers the 10 s between a 1.x SDK's polls. */
+#define IDLE_SWEEPS_MAX 3
+
 typedef struct cached_view {
     nacre_view view;
     nacre_link link;
     nacre_selection selection;
     nacre_buf demands; /* the metadata that the selector asks for */
     bool whole;        /* it covers every address, so it can be used again */
+    uint8_t idle_sweeps;
     NACRE_ARRAY(nacre_instance) hosts;
     nacre_arena merged; /* metadata that an override has changed */
     char clusters[];
@@ -32,6 +36,15 @@ void nacre_service_drop_views(nacre_service *service)
 {
     NACRE_LIST_EACH (link, &service->views) {
         drop_view(service, link);
+    }
+}
+
+void nacre_service_age_views(nacre_service *service)
+{
+    NACRE_LIST_EACH (link, &service->views) {
+        if (NACRE_OWNER(link, cached_view, link)->idle_sweeps++ == IDLE_SWEEPS_MAX) {
+            drop_view(service, link);
+        }
     }
 }
 
@@ -163,6 +176,7 @@ nacre_view *nacre_service_view_for(nacre_service *service, nacre_str clusters, n
         if (cached->whole && cached->selection == selection && nacre_str_equal(cached->view.clusters, clusters) &&
             nacre_str_equal(nacre_buf_str(&cached->demands), nacre_buf_str(&demands))) {
             nacre_buf_free(&demands);
+            cached->idle_sweeps = 0;
             return &cached->view;
         }
     }

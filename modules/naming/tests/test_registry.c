@@ -147,6 +147,25 @@ static void protection_starts_at_the_threshold(void **state)
     assert_str(shown(b), "81=1 82=1");
 }
 
+static nacre_view *view_after_sweeps(bench *b, int sweeps)
+{
+    for (int i = 0; i < sweeps; i++) {
+        nacre_registry_sweep(b->registry, 0, 60);
+    }
+    return nacre_service_view(service_of(b), NACRE_STR(""), NACRE_SELECT_ALL);
+}
+
+static void a_view_stays_encoded_for_as_long_as_it_is_used(void **state)
+{
+    bench *b = *state;
+    connection(b, OWN, 1, host(81, 1));
+    view_after_sweeps(b, 0)->encoded = nacre_bytes_copy(NACRE_STR("hosts"));
+    for (int i = 0; i < 5; i++) {
+        assert_str(nacre_bytes_str(view_after_sweeps(b, 3)->encoded), "hosts");
+    }
+    assert_null(view_after_sweeps(b, 4)->encoded);
+}
+
 static void an_empty_service_ends_after_its_time_unless_it_is_used_again(void **state)
 {
     bench *b = *state;
@@ -243,6 +262,7 @@ int main(void)
         BENCH_TEST(readers_share_a_view_until_the_service_changes),
         BENCH_TEST(an_override_changes_only_its_own_fields),
         BENCH_TEST(protection_starts_at_the_threshold),
+        BENCH_TEST(a_view_stays_encoded_for_as_long_as_it_is_used),
         BENCH_TEST(an_empty_service_ends_after_its_time_unless_it_is_used_again),
         BENCH_TEST(entries_stay_in_order_as_they_come_and_go),
         BENCH_TEST(a_tail_lasts_as_long_as_a_name_that_ends_in_it),

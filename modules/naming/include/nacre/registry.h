@@ -93,8 +93,8 @@ bool nacre_registry_has_tail(nacre_registry *registry, const nacre_service_name 
 /* The next entry in no particular order, or NULL. `*cursor` starts at 0. */
 nacre_service *nacre_registry_next(const nacre_registry *registry, uint32_t *cursor);
 
-/* Call every few seconds. Releases cached views and unused entries, and ends services that exist only through
- * ephemeral instances and have had none for `empty_ms`. Returns how many entries are left. */
+/* Call every few seconds. Releases unused entries and views that nobody has lately asked for, and ends services that
+ * exist only through ephemeral instances and have had none for `empty_ms`. Returns how many entries are left. */
 size_t nacre_registry_sweep(nacre_registry *registry, uint64_t now_ms, uint64_t empty_ms);
 
 const nacre_service_name *nacre_service_name_of(const nacre_service *service);
