@@ -128,6 +128,7 @@ def test_a_step_of_one_wall_clock_changes_nothing_that_clients_see(new_cluster, 
         for port in range(1, 10):
             stepped.register("orders", port)
         before = subscriber.pushed("orders", range(1, 10))["serviceInfo"]["lastRefTime"]
+        await_everywhere(cluster, "orders", list(range(1, 10)))
 
         (stepped.home / "step").symlink_to(str(step_s))
         throughout(lambda: [len(listed(member, "orders")) for member in cluster] == [9] * 3, seconds=1)
